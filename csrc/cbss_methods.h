@@ -1,0 +1,10 @@
+/* The recursions and the size of their state, which begins with the settings and goes on with
+ * the adapted matrices. Counts are of single values, vectors of N and matrices of N by N.
+ *
+ *   name, settings, adapted matrices, other values, vectors, other matrices
+ */
+#define CBSS_METHODS(X)             \
+    X(ns, 4, 1, 4, 4, 3)            \
+    X(ns_published, 4, 1, 0, 2, 2)  \
+    X(pws, 4, 2, 4, 4, 0)           \
+    X(pws_published, 4, 2, 1, 2, 0)

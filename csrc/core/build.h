@@ -1,0 +1,21 @@
+/* Naming and specialising the instances of a kernel. */
+#ifndef CBSS_BUILD_H
+#define CBSS_BUILD_H
+
+/* The Python package links one build per instruction set, told apart by this suffix. */
+#ifndef CBSS_ISA
+#define CBSS_ISA
+#endif
+
+#define PASTE_(a, b, c) a##b##c
+#define PASTE(a, b, c) PASTE_(a, b, c)
+#define EXPORTED(name) PASTE(name, CBSS_TYPE, CBSS_ISA)
+
+/* Inlines all that a function calls, so that a constant N unrolls every loop. */
+#ifdef __GNUC__
+#define SPECIALISED __attribute__((flatten, noinline))
+#else
+#define SPECIALISED
+#endif
+
+#endif

@@ -1,0 +1,121 @@
+/* Square matrices, stored by columns. Every sum runs in index order. */
+#ifndef CBSS_MATRIX_H
+#define CBSS_MATRIX_H
+
+#include "number.h"
+
+#define AT(matrix, row, column) (matrix)[(column) * n + (row)]
+
+/* State and scratch space are carved out of flat arrays that the caller owns. */
+static inline real *take_reals(real **cursor, size_t count) {
+    *cursor += count;
+    return *cursor - count;
+}
+
+static inline num *take(real **cursor, size_t count) {
+    return (num *)take_reals(cursor, count * PARTS);
+}
+
+static inline void copy(size_t count, const num *restrict from, num *restrict to) {
+    FOR(i, count) to[i] = from[i];
+}
+
+static inline void set_unit_diagonal(size_t n, num *A) {
+    FOR(i, n) AT(A, i, i) = as_num(ONE);
+}
+
+/* Makes A Hermitian from its lower triangle. */
+static inline void mirror(size_t n, num *A) {
+    FOR(k, n)
+        FOR(i, k) AT(A, i, k) = conjugate(AT(A, k, i));
+}
+
+static inline real energy(size_t n, const num *y) {
+    real sum = power(y[0]);
+    for (size_t i = 1; i < n; i++) sum += power(y[i]);
+    return sum;
+}
+
+static inline real peak(size_t count, const num *y) {
+    real top = extent(y[0]);
+    for (size_t i = 1; i < count; i++) top = larger(extent(y[i]), top);
+    return top;
+}
+
+/* y += a x */
+static inline void add_multiple(size_t n, num a, const num *restrict x, num *restrict y) {
+    FOR(i, n) y[i] = add(y[i], mul(x[i], a));
+}
+
+/* y = A x, for A of `rows` by `columns` */
+static inline void apply_rectangle(size_t rows, size_t columns, const num *restrict A,
+                                   const num *restrict x, num *restrict y) {
+    FOR(i, rows) y[i] = mul(A[i], x[0]);
+    size_t k = 1;
+    /* Three columns at a time, so that y passes through memory less often. */
+    for (; k + 3 <= columns; k += 3) {
+        const num *a = A + k * rows, *b = a + rows, *c = b + rows;
+        FOR(i, rows)
+            y[i] = add(add(add(y[i], mul(a[i], x[k])), mul(b[i], x[k + 1])), mul(c[i], x[k + 2]));
+    }
+    for (; k < columns; k++) add_multiple(rows, x[k], A + k * rows, y);
+}
+
+/* y = A x */
+static inline void apply(size_t n, const num *restrict A, const num *restrict x, num *restrict y) {
+    apply_rectangle(n, n, A, x, y);
+}
+
+/* y = A^T x */
+static inline void apply_transposed(size_t n, const num *restrict A, const num *restrict x,
+                                    num *restrict y) {
+    FOR(k, n) {
+        num sum = mul(AT(A, 0, k), x[0]);
+        for (size_t i = 1; i < n; i++) sum = add(sum, mul(AT(A, i, k), x[i]));
+        y[k] = sum;
+    }
+}
+
+/* C = A B */
+static inline void product(size_t n, const num *restrict A, const num *restrict B,
+                           num *restrict C) {
+    FOR(k, n) apply(n, A, B + k * n, C + k * n);
+}
+
+/* E <- E A^-1 for a positive definite A, which is used up. Gauss-Jordan elimination on columns. */
+static inline void divide_right(size_t n, num *restrict E, num *restrict A) {
+    FOR(p, n) {
+        real inverse = 1 / re(AT(A, p, p));
+        FOR(i, n) AT(A, i, p) = scale(inverse, AT(A, i, p));
+        FOR(i, n) AT(E, i, p) = scale(inverse, AT(E, i, p));
+        FOR(k, n)
+            if (k != p) {
+                num factor = scale(-ONE, AT(A, p, k));
+                add_multiple(n, factor, A + p * n, A + k * n);
+                add_multiple(n, factor, E + p * n, E + k * n);
+            }
+    }
+}
+
+/* B = diag(d) A */
+static inline void scale_rows(size_t n, const real *restrict d, const num *restrict A,
+                              num *restrict B) {
+    FOR(k, n)
+        FOR(i, n) AT(B, i, k) = scale(d[i], AT(A, i, k));
+}
+
+/* Macchi and Moreau's eq. 31 for every product at once: M += rate (x x^H - M). */
+static inline void track_moments(size_t n, real rate, const num *restrict x, num *restrict M) {
+    FOR(k, n)
+        FOR(i, n)
+            AT(M, i, k) = add(AT(M, i, k), scale(rate, sub(mul_conj(x[i], x[k]), AT(M, i, k))));
+}
+
+/* True once in `period` calls. All lanes share the phase. */
+static inline bool tick(real *phase, int period) {
+    bool due = first_lane(*phase) >= K(period - 1);
+    *phase = due ? ZERO : *phase + 1;
+    return due;
+}
+
+#endif

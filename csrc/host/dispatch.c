@@ -1,0 +1,33 @@
+#include "dispatch.h"
+
+#define NAME(name, ...) #name,
+const char *const cbss_method_names[] = {CBSS_METHODS(NAME) NULL};
+
+#define TYPES(X, isa) X(_f32##isa) X(_f64##isa) X(_c64##isa) X(_c128##isa)
+#ifdef __x86_64__
+#define BUILDS(X) TYPES(X, _scalar) TYPES(X, _avx2) TYPES(X, _avx512)
+#else
+#define BUILDS(X) TYPES(X, _scalar)
+#endif
+
+#define DECLARE(build)                                     \
+    extern const cbss_method *const cbss_methods##build[]; \
+    cbss_sweep cbss_sweep##build;
+BUILDS(DECLARE)
+
+#define LIST(build) {cbss_methods##build, cbss_sweep##build},
+static const cbss_kernels kernels[] = {BUILDS(LIST)};
+
+size_t cbss_instruction_sets(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl"))
+        return 3;
+    if (__builtin_cpu_supports("avx2")) return 2;
+#endif
+    return 1;
+}
+
+const cbss_kernels *cbss_find_kernels(size_t instruction_set, size_t type) {
+    return &kernels[4 * instruction_set + type];
+}

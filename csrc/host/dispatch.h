@@ -1,0 +1,23 @@
+/* For the Python package, which links one build of the kernels per instruction set. */
+#ifndef CBSS_DISPATCH_H
+#define CBSS_DISPATCH_H
+
+#include "../cbss.h"
+#include "../sweep/sweep.h"
+
+/* The kernels of one number type and instruction set. */
+typedef struct {
+    const cbss_method *const *methods; /* in the order of cbss_method_names */
+    cbss_sweep *sweep;
+} cbss_kernels;
+
+/* Null-terminated. */
+extern const char *const cbss_method_names[];
+
+/* How many of scalar, avx2 and avx512 this processor runs. */
+size_t cbss_instruction_sets(void);
+
+/* `type` counts float, double, complex float, complex double. */
+const cbss_kernels *cbss_find_kernels(size_t instruction_set, size_t type);
+
+#endif

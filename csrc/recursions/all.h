@@ -1,0 +1,12 @@
+/* Every recursion. One named `name` provides, over the number of core/number.h:
+ *
+ *   name_start(n, state)                    sets up a state that holds its settings, then zeros
+ *   name_step(n, state, work, x, y)         writes the output for x, then learns from x
+ *   name_demixing(n, state, work, B, mean)  writes B, and the mean if there is one
+ *
+ * and has a row in cbss_methods.h.
+ */
+#include "../cbss.h"
+
+#include "ns.h"
+#include "pws.h"

@@ -1,0 +1,192 @@
+/* Normalised separation: Macchi and Moreau, "Source separation without explicit decorrelation". */
+#include "../core/gains.h"
+#include "../core/guard.h"
+
+/* Eq. 29 for N sources, without the factor mu eps:
+ *
+ *   g_i   = 2 y_i^3 + beta sum_j (rho_ij y_j - y_i y_j^2)
+ *   dh_ik = lambda_i [ g_i (x_k - lambda_i y_i V_ik)
+ *                      + beta sum_j y_i y_j (lambda_j V_jk - lambda_i rho_ij V_ik) ]
+ *
+ * with V = E[z x^H], rho = E[y y^H] and sums over j != i. Terms are gathered by their factor
+ * x_k, V_ik or sum_j, which costs N^2 operations. Circular complex sources halve the terms
+ * that come from rho.
+ *
+ * `offset` adds beta offset y_i to g_i. That leaves the mean of dh alone, since the gains hold
+ * E|y_i|^2 at 1, but can cancel much of its noise. The paper has beta = 1 and no offset.
+ */
+static inline void ns_gradient(size_t n, real *work, scalar beta, real offset, const num *x,
+                               const num *y, const real *lambda, const num *V, const num *rho,
+                               num *restrict dh) {
+    num *rho_y = take(&work, n), *weights = take(&work, n), *weighted_V = take(&work, n);
+    num *of_x = take(&work, n), *of_sum = take(&work, n);
+    real *of_V = take_reals(&work, n);
+    const scalar beta_rho = beta / PARTS;
+
+    apply(n, rho, y, rho_y);
+    FOR(j, n) weights[j] = scale(lambda[j], conjugate(y[j]));
+    apply_transposed(n, V, weights, weighted_V);
+    real total = energy(n, y) - offset;
+    FOR(i, n) {
+        num cross = scale(splat(beta_rho), sub(rho_y[i], y[i]));
+        num g = add(scale((2 + beta) * power(y[i]) - beta * total, y[i]), cross);
+        of_x[i] = g;
+        of_sum[i] = scale(splat(beta_rho), y[i]);
+        of_V[i] = lambda[i] * inner(add(add(g, cross), of_sum[i]), y[i]);
+    }
+    FOR(k, n)
+        FOR(i, n) {
+            num sum = add(mul_conj(of_x[i], x[k]), mul(of_sum[i], weighted_V[k]));
+            AT(dh, i, k) = scale(lambda[i], sub(sum, scale(of_V[i], AT(V, i, k))));
+        }
+}
+
+/* ---- As published: y = Lambda H x, with a unit diagonal in H ---- */
+
+typedef struct {
+    const struct ns_published_settings {
+        real step, gain_step, moment_step, kurtosis_sign;
+    } *set;
+    num *H, *R, *rho;
+    real *gamma, *lambda;
+} ns_published;
+
+static inline ns_published ns_published_layout(size_t n, real *state) {
+    ns_published s;
+    s.set = (const struct ns_published_settings *)take_reals(&state, 4);
+    s.H = take(&state, n * n);
+    s.R = take(&state, n * n);
+    s.rho = take(&state, n * n);
+    s.gamma = take_reals(&state, n);
+    s.lambda = take_reals(&state, n);
+    return s;
+}
+
+static inline void ns_published_start(size_t n, real *state) {
+    ns_published s = ns_published_layout(n, state);
+    set_unit_diagonal(n, s.H);
+    set_unit_diagonal(n, s.R);
+    set_unit_diagonal(n, s.rho);
+    FOR(i, n) s.gamma[i] = s.lambda[i] = ONE;
+}
+
+static inline void ns_published_step(size_t n, real *state, real *work, const num *x, num *y) {
+    ns_published s = ns_published_layout(n, state);
+    num *V = take(&work, n * n), *dh = take(&work, n * n);
+    /* Already so; saying it lets the compiler drop the products with 1. */
+    if (n <= CBSS_SMALL) set_unit_diagonal(n, s.H), set_unit_diagonal(n, s.rho);
+
+    apply(n, s.H, x, y);                       /* eq. 15 */
+    FOR(i, n) y[i] = scale(s.lambda[i], y[i]); /* eq. 21 */
+    product(n, s.H, s.R, V);
+    ns_gradient(n, work, 1, ZERO, x, y, s.lambda, V, s.rho, dh);
+
+    real mu = s.set->step * s.set->kurtosis_sign;
+    FOR(i, n * n) s.H[i] = add(s.H[i], scale(mu, dh[i]));
+    track_moments(n, s.set->moment_step, x, s.R);
+    track_moments(n, s.set->moment_step, y, s.rho);
+    if (n <= CBSS_SMALL) mirror(n, s.R), mirror(n, s.rho); /* likewise */
+    set_unit_diagonal(n, s.H);
+    set_unit_diagonal(n, s.rho);
+    track_gains(n, s.set->gain_step, y, s.gamma, s.lambda);
+}
+
+static inline void ns_published_demixing(size_t n, real *state, real *work, num *B, num *mean) {
+    ns_published s = ns_published_layout(n, state);
+    scale_rows(n, s.lambda, s.H, B);
+    (void)work, (void)mean;
+}
+
+/* ---- Safe: y = B u, moved by eq. 29 taken relative to the outputs ---- */
+
+/* Samples per move. Bounding the steps of single samples would bias heavy tails. */
+enum { NS_PERIOD = 16 };
+
+typedef struct {
+    const schedule *set;
+    num *B, *rho;
+    num *pending, *moments; /* the steps since the last move, and E[y y^H] as of now */
+    real *phase;
+    guard guard;
+} ns;
+
+static inline ns ns_layout(size_t n, real *state) {
+    ns s;
+    s.set = (const schedule *)take_reals(&state, SCHEDULE_SIZE);
+    s.B = take(&state, n * n);
+    s.rho = take(&state, n * n);
+    s.pending = take(&state, n * n);
+    s.moments = take(&state, n * n);
+    s.phase = take_reals(&state, 1);
+    s.guard = guard_layout(n, &state);
+    return s;
+}
+
+static inline void ns_start(size_t n, real *state) {
+    ns s = ns_layout(n, state);
+    set_unit_diagonal(n, s.B);
+    set_unit_diagonal(n, s.rho);
+    set_unit_diagonal(n, s.moments);
+}
+
+/* B <- (I + E) B, where E is the pending step, bounded. */
+static inline void ns_move(size_t n, ns s, real *work, real barrier) {
+    num *E = s.pending, *A = take(&work, n * n);
+    real *gain = take_reals(&work, n);
+
+    /* A relative step cannot bring back a source that B has lost, so a faint log det rho in the
+     * contrast keeps B invertible. Its gradient is I - rho. */
+    FOR(i, n * n) E[i] = sub(E[i], scale(barrier, s.rho[i]));
+    FOR(i, n) AT(E, i, i) = add(AT(E, i, i), as_num(barrier));
+
+    /* Measured in output power, a step is as long in every direction, however alike the outputs. */
+    copy(n * n, s.moments, A);
+    FOR(i, n) AT(A, i, i) = scale(splat(1 + 256 * SCALAR_EPSILON), AT(A, i, i));
+    divide_right(n, E, A);
+    real bound = 1 / larger(4 * peak(n * n, E), ONE);
+    FOR(i, n * n) E[i] = scale(bound, E[i]);
+    FOR(i, n) AT(E, i, i) = add(AT(E, i, i), as_num(ONE));
+
+    /* The moments are carried along and give the gains, so neither lags behind B. */
+    product(n, E, s.moments, A);
+    FOR(k, n)
+        FOR(i, n) AT(s.moments, i, k) = conjugate(AT(A, k, i));
+    product(n, E, s.moments, A);
+    FOR(i, n) gain[i] = 1 / root(re(AT(A, i, i)));
+    FOR(k, n)
+        FOR(i, n) AT(s.rho, i, k) = scale(gain[i] * gain[k], AT(A, i, k));
+    mirror(n, s.rho);
+    set_unit_diagonal(n, s.rho);
+    copy(n * n, s.rho, s.moments);
+    product(n, E, s.B, A);
+    scale_rows(n, gain, A, s.B);
+    FOR(i, n * n) s.pending[i] = as_num(ZERO);
+}
+
+static inline void ns_step(size_t n, real *state, real *work, const num *x, num *y) {
+    ns s = ns_layout(n, state);
+    num *u = take(&work, n), *limited = take(&work, n), *dh = take(&work, n * n);
+    real *unit_gains = take_reals(&work, n);
+
+    mask live = guard_admit(n, s.guard, work, x, u);
+    apply(n, s.B, u, y);
+    real mu = falling_step(s.set, s.guard, live, K(n * n) / 4);
+    real rate = guard_learn(n, s.guard, live, s.set->memory, limit_spike(n, y, limited));
+    real eps = kurtosis_sign(n, s.set, s.guard, rate, limited);
+
+    /* With beta below 2, two outputs on one source would be a local maximum. This offset gives
+     * the least noise at beta = 3. */
+    real offset = (K(n) - K(2 + 1. / PARTS)) + *s.guard.fourth * K(1. / 3);
+    FOR(i, n) unit_gains[i] = ONE;
+    ns_gradient(n, work, 3, offset, limited, limited, unit_gains, s.rho, s.rho, dh);
+    real uphill = eps * mu / larger(*s.guard.fourth, ONE);
+    FOR(i, n * n) s.pending[i] = add(s.pending[i], scale(uphill, dh[i]));
+    track_moments(n, rate, limited, s.moments);
+    if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu * K(0.25 * NS_PERIOD));
+}
+
+static inline void ns_demixing(size_t n, real *state, real *work, num *B, num *mean) {
+    ns s = ns_layout(n, state);
+    guard_demixing(n, s.guard, s.B, B, mean);
+    (void)work;
+}

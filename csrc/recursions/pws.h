@@ -1,0 +1,173 @@
+/* Pre-whitened separation: Macchi and Moreau, "Source separation without explicit decorrelation",
+ * section 2.1. A lower triangular W whitens, w = W x, and a unitary Q separates, y = Q w.
+ *
+ * Both are updated row by row, so the state holds their transposes, Wt and Qt.
+ */
+#include "../core/gains.h"
+#include "../core/guard.h"
+
+enum { PWS_REPAIR_PERIOD = 64 };
+
+static inline void rotate_rows(size_t n, real c, num s, num *restrict a, num *restrict b) {
+    FOR(k, n) {
+        num first = a[k], second = b[k];
+        a[k] = add(scale(c, first), mul(second, s));
+        b[k] = sub(scale(c, second), mul_conj(first, s));
+    }
+}
+
+/* One Givens rotation per pair of outputs, up the gradient of eq. 5. */
+static inline void pws_rotate(size_t n, real *work, real mu, const num *y, num *Qt) {
+    real *c = take_reals(&work, n);
+    num *s = take(&work, n);
+    FOR(j, n) {
+        FOR(i, j) {
+            /* The tangent of half the angle gives an exact rotation with no trigonometry. */
+            num t = scale(K(0.5) * mu * (power(y[i]) - power(y[j])), mul_conj(y[i], y[j]));
+            real twice_inverse = 2 / (1 + power(t));
+            c[i] = twice_inverse - 1;
+            s[i] = scale(twice_inverse, t);
+        }
+        FOR(i, j) rotate_rows(n, c[i], s[i], Qt + i * n, Qt + j * n);
+    }
+}
+
+/* Rounding makes Q drift from unitary. A Newton step, Q <- (3 I - Q Q^H) Q / 2, undoes that. */
+static inline void pws_repair(size_t n, real *work, num *Qt) {
+    num *A = take(&work, n * n), *gram = take(&work, n * n);
+    FOR(k, n)
+        FOR(i, n) AT(A, i, k) = conjugate(AT(Qt, k, i));
+    product(n, A, Qt, gram);
+    product(n, Qt, gram, A);
+    FOR(i, n * n) Qt[i] = add(Qt[i], scale(splat(K(0.5)), sub(Qt[i], A[i])));
+}
+
+/* B = Q W */
+static inline void pws_combine(size_t n, real *work, const num *Qt, const num *Wt, num *B) {
+    num *Bt = take(&work, n * n);
+    product(n, Wt, Qt, Bt);
+    FOR(k, n)
+        FOR(i, n) AT(B, i, k) = AT(Bt, k, i);
+}
+
+/* ---- As published: W = Lambda T, with T adapted by LMS and Lambda by eq. 21 to 23 ---- */
+
+typedef struct {
+    const struct pws_published_settings {
+        real step, gain_step, whitening_step, kurtosis_sign;
+    } *set;
+    num *Qt, *Tt;
+    real *gamma, *lambda, *phase;
+} pws_published;
+
+static inline pws_published pws_published_layout(size_t n, real *state) {
+    pws_published s;
+    s.set = (const struct pws_published_settings *)take_reals(&state, 4);
+    s.Qt = take(&state, n * n);
+    s.Tt = take(&state, n * n);
+    s.gamma = take_reals(&state, n);
+    s.lambda = take_reals(&state, n);
+    s.phase = take_reals(&state, 1);
+    return s;
+}
+
+static inline void pws_published_start(size_t n, real *state) {
+    pws_published s = pws_published_layout(n, state);
+    set_unit_diagonal(n, s.Qt);
+    set_unit_diagonal(n, s.Tt);
+    FOR(i, n) s.gamma[i] = s.lambda[i] = ONE;
+}
+
+static inline void pws_published_step(size_t n, real *state, real *work, const num *x, num *y) {
+    pws_published s = pws_published_layout(n, state);
+    num *w = take(&work, n);
+    FOR(i, n) {
+        num residual = x[i];
+        FOR(k, i) residual = add(residual, mul(AT(s.Tt, k, i), x[k]));
+        num change = scale(s.set->whitening_step, residual);
+        FOR(k, i) AT(s.Tt, k, i) = sub(AT(s.Tt, k, i), mul_conj(change, x[k]));
+        w[i] = scale(s.lambda[i], residual);
+    }
+    apply_transposed(n, s.Qt, w, y);
+    track_gains(n, s.set->gain_step, w, s.gamma, s.lambda);
+    pws_rotate(n, work, s.set->step * s.set->kurtosis_sign, y, s.Qt);
+    if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
+}
+
+static inline void pws_published_demixing(size_t n, real *state, real *work, num *B, num *mean) {
+    pws_published s = pws_published_layout(n, state);
+    num *Wt = take(&work, n * n);
+    FOR(i, n)
+        FOR(k, n) AT(Wt, k, i) = scale(s.lambda[i], AT(s.Tt, k, i));
+    pws_combine(n, work, s.Qt, Wt, B);
+    (void)mean;
+}
+
+/* ---- Safe: W is the inverse Cholesky factor of the running covariance ---- */
+
+typedef struct {
+    const schedule *set;
+    num *Qt, *Wt;
+    real *phase;
+    guard guard;
+} pws;
+
+static inline pws pws_layout(size_t n, real *state) {
+    pws s;
+    s.set = (const schedule *)take_reals(&state, SCHEDULE_SIZE);
+    s.Qt = take(&state, n * n);
+    s.Wt = take(&state, n * n);
+    s.phase = take_reals(&state, 1);
+    s.guard = guard_layout(n, &state);
+    return s;
+}
+
+static inline void pws_start(size_t n, real *state) {
+    pws s = pws_layout(n, state);
+    set_unit_diagonal(n, s.Qt);
+    set_unit_diagonal(n, s.Wt);
+}
+
+/* The exact update of W for R <- (1 - rate) R + rate x x^H, which is stable at any rate. */
+static inline void pws_whiten(size_t n, real *work, real rate, const num *w, num *Wt) {
+    num *earlier = take(&work, n); /* sum of w_j* row_j over the rows above */
+    real kept = 1 - rate, level = kept;
+    FOR(k, n) earlier[k] = as_num(ZERO);
+    FOR(i, n) {
+        real next = level + rate * power(w[i]);
+        real gain = root(level / (next * kept));
+        num share = scale(rate / level, w[i]);
+        FOR(k, i + 1) {
+            num old = AT(Wt, k, i);
+            AT(Wt, k, i) = scale(gain, sub(old, mul(share, earlier[k])));
+            earlier[k] = add(earlier[k], mul_conj(old, w[i]));
+        }
+        level = next;
+    }
+}
+
+static inline void pws_step(size_t n, real *state, real *work, const num *x, num *y) {
+    pws s = pws_layout(n, state);
+    num *u = take(&work, n), *w = take(&work, n), *limited = take(&work, n);
+
+    mask live = guard_admit(n, s.guard, work, x, u);
+    apply_transposed(n, s.Wt, u, w);
+    apply_transposed(n, s.Qt, w, y);
+    real mu = falling_step(s.set, s.guard, live, K(n) / 2);
+    real spike_factor = limit_spike(n, y, limited);
+    real rate = guard_learn(n, s.guard, live, s.set->memory, spike_factor);
+    real eps = kurtosis_sign(n, s.set, s.guard, rate, limited);
+
+    FOR(i, n) w[i] = scale(spike_factor, w[i]);
+    pws_whiten(n, work, rate, w, s.Wt);
+    real top = peak(n, limited);
+    top *= top;
+    pws_rotate(n, work, eps * mu / (1 + 4 * mu * (top * top)), limited, s.Qt);
+    if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
+}
+
+static inline void pws_demixing(size_t n, real *state, real *work, num *B, num *mean) {
+    pws s = pws_layout(n, state);
+    pws_combine(n, work, s.Qt, s.Wt, B);
+    guard_demixing(n, s.guard, B, B, mean);
+}

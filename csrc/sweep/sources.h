@@ -1,0 +1,62 @@
+/* Draws sources, a tile of samples at a time. */
+#ifndef CBSS_SOURCES_H
+#define CBSS_SOURCES_H
+
+#include "random.h"
+#include "sweep.h"
+
+enum { TILE = 32 };
+
+/* Half the distance between the levels of a PAM alphabet with unit power. */
+static inline scalar pam_spacing(int64_t bits) { return scalar_sqrt(3 / K((1 << 2 * bits) - 1)); }
+
+static inline void draw_pam(generator *g, int bits, scalar amplitude, real *out, size_t stride) {
+    const scalar_word top = ((scalar_word)1 << bits) - 1;
+    const scalar middle = K(top) / 2, step = 2 * pam_spacing(bits) * amplitude;
+    const size_t per_word = 32 / (size_t)bits;
+    /* Each word of 32 bits is cut into as many symbols as fit; a tile starts a new draw. */
+    for (size_t t = 0; t < TILE;) {
+        draw d = next_draw(g);
+        FOR(half, 2) {
+            word w = half ? d.high : d.low;
+            size_t end = t + per_word < TILE ? t + per_word : TILE;
+            for (; t < end; t++, w >>= bits) out[t * stride] = (to_real(w & top) - middle) * step;
+        }
+    }
+}
+
+/* Writes TILE real values of a law, with the given amplitude, `stride` apart. */
+static inline void draw_part(generator *state, cbss_law law, scalar amplitude, real *out,
+                             size_t stride) {
+    generator g = *state;
+    if (law.kind == CBSS_PAM) {
+        if (law.bits == 1) draw_pam(&g, 1, amplitude, out, stride);
+        else draw_pam(&g, (int)law.bits, amplitude, out, stride);
+    } else {
+        for (size_t t = 0; t < TILE; t += 2) {
+            draw d = next_draw(&g);
+            real a, b;
+            scalar unit = 1;
+            if (law.kind == CBSS_UNIFORM) {
+                a = unit_interval(d.low) - K(0.5), b = unit_interval(d.high) - K(0.5);
+                unit = K(3.4641016151377544);
+            } else if (law.kind == CBSS_LAPLACE) {
+                a = with_sign(d.low, minus_log(unit_interval(d.low)));
+                b = with_sign(d.high, minus_log(unit_interval(d.high)));
+                unit = K(0.7071067811865476);
+            } else {
+                gaussian_pair(d, &a, &b);
+            }
+            out[t * stride] = a * (unit * amplitude);
+            out[(t + 1) * stride] = b * (unit * amplitude);
+        }
+    }
+    *state = g;
+}
+
+/* Writes TILE samples of one source, `stride` apart. */
+static void draw_source(generator *g, cbss_law law, num *out, size_t stride) {
+    draw_part(g, law, 1, (real *)out, stride * PARTS);
+}
+
+#endif

@@ -1,0 +1,6 @@
+/* The sweep for complex double samples. */
+#define CBSS_TYPE _c128
+#define CBSS_BITS 64
+#define CBSS_COMPLEX 1
+#define CBSS_LANES
+#include "run.h"

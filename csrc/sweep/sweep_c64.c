@@ -1,0 +1,6 @@
+/* The sweep for complex float samples. */
+#define CBSS_TYPE _c64
+#define CBSS_BITS 32
+#define CBSS_COMPLEX 1
+#define CBSS_LANES
+#include "run.h"

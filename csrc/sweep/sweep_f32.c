@@ -1,0 +1,6 @@
+/* The sweep for float samples. */
+#define CBSS_TYPE _f32
+#define CBSS_BITS 32
+#define CBSS_COMPLEX 0
+#define CBSS_LANES
+#include "run.h"
