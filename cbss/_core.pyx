@@ -1,0 +1,144 @@
+# cython: language_level=3
+"""Hands buffers to the C kernels and releases the GIL. Input is checked in Python."""
+
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport uint64_t
+
+
+cdef extern from "host/dispatch.h" nogil:
+    enum:
+        CBSS_MAX_CHANNELS, CBSS_OK, CBSS_TOTALS
+
+    ctypedef struct cbss_method:
+        size_t settings_bytes, number_bytes
+
+    ctypedef struct cbss_separator:
+        const cbss_method *method
+        size_t channels
+
+    size_t cbss_state_bytes(const cbss_method *, size_t)
+    size_t cbss_memory_bytes(const cbss_method *, size_t)
+    int cbss_attach(cbss_separator *, const cbss_method *, size_t, void *, size_t)
+    int cbss_block(cbss_separator *, const void *, void *, size_t)
+    void cbss_reset(cbss_separator *)
+    void cbss_demixing(const cbss_separator *, void *, void *)
+
+    ctypedef struct cbss_plan:
+        size_t method, sources, cells, trials, samples, every, mixtures
+        uint64_t seed, first_trial
+        double separated
+
+    ctypedef struct cbss_buffers:
+        void *settings
+        void *laws
+        void *mixing
+        void *stop
+        void *totals
+        void *work
+
+    ctypedef struct cbss_kernels:
+        const cbss_method *const *methods
+        size_t (*sweep)(const cbss_plan *, const cbss_buffers *) noexcept nogil
+
+    const char *const *cbss_method_names
+    size_t cbss_instruction_sets()
+    const cbss_kernels *cbss_find_kernels(size_t, size_t)
+
+
+MAX_CHANNELS = CBSS_MAX_CHANNELS
+INSTRUCTION_SETS = ("scalar", "avx2", "avx512")[: cbss_instruction_sets()]
+METHODS = []
+while cbss_method_names[len(METHODS)]:
+    METHODS.append(cbss_method_names[len(METHODS)].decode())
+
+
+cdef void *address(array, size_t needed=0, int flags=PyBUF_SIMPLE) except? NULL:
+    """The data of a contiguous array, which the caller keeps alive."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, flags)
+    cdef void *data = view.buf
+    cdef size_t length = view.len
+    PyBuffer_Release(&view)
+    if length < needed:
+        raise ValueError("buffer too small")
+    return data
+
+
+cdef class Kernels:
+    """The build for one instruction set and number type."""
+
+    cdef const cbss_kernels *table
+
+    def __cinit__(self, size_t instruction_set, size_t number_type):
+        self.table = cbss_find_kernels(instruction_set, number_type)
+
+    def sizes(self, size_t method, size_t channels):
+        """Bytes of state, and of all memory."""
+        cdef const cbss_method *found = self.table.methods[method]
+        return cbss_state_bytes(found, channels), cbss_memory_bytes(found, channels)
+
+    def sweep(self, cbss_plan plan, dict arrays):
+        cdef cbss_buffers buffers
+        work = bytearray(self.table.sweep(&plan, NULL))
+        buffers.work = address(work)
+        buffers.settings = address(arrays["settings"])
+        buffers.laws = address(arrays["laws"])
+        buffers.mixing = address(arrays["mixing"])
+        buffers.stop = address(arrays["stop"])
+        buffers.totals = address(arrays["totals"], 0, PyBUF_WRITABLE)
+        with nogil:
+            self.table.sweep(&plan, &buffers)
+
+
+cdef class Separator:
+    """A cbss_separator on the given memory."""
+
+    cdef cbss_separator separator
+    cdef object memory
+    cdef size_t sample_bytes
+
+    def __cinit__(self, Kernels kernels, size_t method, size_t channels, memory):
+        self.memory = memory
+        cdef void *data = address(memory, 0, PyBUF_WRITABLE)
+        if cbss_attach(&self.separator, kernels.table.methods[method], channels, data, memory.nbytes):
+            raise ValueError("the memory does not fit the separator")
+        self.sample_bytes = channels * self.separator.method.number_bytes
+
+    def reset(self):
+        cbss_reset(&self.separator)
+
+    def block(self, x, y, size_t count):
+        """Returns a cbss_status."""
+        cdef const void *source = address(x, count * self.sample_bytes)
+        cdef void *target = address(y, count * self.sample_bytes, PyBUF_WRITABLE)
+        cdef int status
+        with nogil:
+            status = cbss_block(&self.separator, source, target, count)
+        return status
+
+    def trace(self, x, y, size_t count, size_t every, matrices, means):
+        """`block`, with `demixing` after every few samples and after the last."""
+        cdef size_t row = self.sample_bytes, matrix = row * self.separator.channels
+        cdef size_t points = (count + every - 1) // every, point, at
+        cdef const char *source = <char *>address(x, count * row)
+        cdef char *target = <char *>address(y, count * row, PyBUF_WRITABLE)
+        cdef char *B = <char *>address(matrices, points * matrix, PyBUF_WRITABLE)
+        cdef char *mean = <char *>address(means, points * row, PyBUF_WRITABLE)
+        cdef int status = CBSS_OK
+        with nogil:
+            for point in range(points):
+                at = point * every
+                status = cbss_block(
+                    &self.separator, source + at * row, target + at * row, min(every, count - at)
+                )
+                if status != CBSS_OK:
+                    break
+                cbss_demixing(&self.separator, B + point * matrix, mean + point * row)
+        return status
+
+    def demixing(self, matrix, mean):
+        cbss_demixing(
+            &self.separator,
+            address(matrix, self.sample_bytes * self.separator.channels, PyBUF_WRITABLE),
+            address(mean, self.sample_bytes, PyBUF_WRITABLE),
+        )

@@ -1,0 +1,1 @@
+"""Separators that learn sample by sample."""

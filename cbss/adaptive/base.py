@@ -1,0 +1,180 @@
+"""The verbs of the adaptive separators."""
+
+import dataclasses
+import threading
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _checks
+from ..errors import DivergenceError
+from ..separator import Separator
+from . import settings
+from .stream import Stream, StreamFailure, Trajectory
+
+Self = TypeVar("Self", bound="Adaptive")
+
+
+@dataclasses.dataclass(eq=False)
+class Adaptive(Separator):
+    """A recursion of the C core. Subclasses name it and list its settings in C's order.
+
+    The first block fixes the number of channels and the precision. A block that raises an error
+    leaves the state as it was. Settings may be changed between blocks.
+    """
+
+    method: ClassVar[str]
+    remedy: ClassVar[str] = "check for constant or duplicated channels and values near overflow"
+
+    def __post_init__(self) -> None:
+        self._lock = threading.Lock()
+        self._stream: Stream | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_setting = name in self.__dataclass_fields__
+        if is_setting:
+            self.encode_setting(name, value)
+        super().__setattr__(name, value)
+        if is_setting and (stream := getattr(self, "_stream", None)):
+            with self._lock:
+                stream.configure(self.encoded_settings())
+
+    def encode_setting(self, name: str, value: Any) -> float:
+        return settings.encode(name, value)
+
+    def setting_names(self) -> list[str]:
+        return list(self.get_params())
+
+    def encoded_settings(self) -> list[float]:
+        """The settings as C reads them."""
+        return [self.encode_setting(name, getattr(self, name)) for name in self.setting_names()]
+
+    def process(self, block: ArrayLike) -> NDArray:
+        """Separates a (samples, channels) block and learns from it.
+
+        Each sample meets the state from before it, and the state carries over to the next block.
+        """
+        with self._lock:
+            stream = self._stream
+            if (  # the common case, spelled out because blocks may be single samples
+                stream is not None
+                and type(block) is np.ndarray
+                and block.dtype is stream.dtype
+                and block.ndim == 2
+                and block.shape[1] == stream.channels
+            ):
+                x = block
+            else:
+                x, stream = self._prepare(block, stream)
+            y = np.empty(x.shape, stream.dtype)
+            try:
+                stream.run(x, y)
+            except StreamFailure as failure:
+                self._explain(failure, x, stream)
+            if stream is not self._stream and stream.seen:
+                self._stream = stream
+            return y
+
+    def process_with_trajectory(self, block: ArrayLike, every: int = 1) -> Trajectory:
+        """`process`, with the demixing matrix after every few samples and after the last."""
+        every = _checks.whole_number(every, "every", most=2**62)
+        with self._lock:
+            x, stream = self._prepare(block, self._stream)
+            try:
+                trajectory = stream.trace(x, every)
+            except StreamFailure as failure:
+                self._explain(failure, x, stream)
+            self._stream = stream if stream.seen else None
+            return trajectory
+
+    def fit(self: Self, x: ArrayLike, y: None = None) -> Self:
+        """Starts afresh and makes one pass over x."""
+        x = _checks.signals(x)
+        _checks.enough_samples(x, x.shape[1] + 1)
+        with self._lock:
+            self._learn(x, None)
+        return self
+
+    def partial_fit(self: Self, x: ArrayLike, y: None = None) -> Self:
+        with self._lock:
+            self._learn(x, self._stream)
+        return self
+
+    def reset(self: Self) -> Self:
+        """Forgets all that was learnt."""
+        with self._lock:
+            self._stream = None
+        return self
+
+    @property
+    def n_samples_seen_(self) -> int:
+        self._fitted_model()
+        return self._stream.seen if self._stream else 0
+
+    def _learn(self, block: ArrayLike, stream: Stream | None) -> None:
+        x, stream = self._prepare(block, stream)
+        try:
+            stream.run(x, None)
+        except StreamFailure as failure:
+            self._explain(failure, x, stream)
+        self._stream = stream if stream.seen else None
+
+    def _prepare(self, block: ArrayLike, stream: Stream | None) -> tuple[NDArray, Stream]:
+        x = _checks.signals(block, stream.channels if stream else None)
+        if stream is None:
+            return x, self._new_stream(x.shape[1], _checks.working_dtype(x.dtype))
+        if x.dtype.kind == "c" and stream.dtype.kind != "c":
+            raise TypeError("x is complex, but this separator began on real data; reset it first")
+        return x, stream
+
+    def _new_stream(self, channels: int, dtype: np.dtype) -> Stream:
+        return Stream(self.method, self.encoded_settings(), channels, dtype)
+
+    def _explain(self, failure: StreamFailure, x: NDArray, stream: Stream) -> NoReturn:
+        try:
+            _checks.require_finite(x, stream.dtype)
+        except ValueError as error:
+            raise error from None
+        in_stream = f" ({stream.seen + failure.sample} of the stream)" * (stream.seen > 0)
+        raise DivergenceError(
+            f"{type(self).__name__} diverged at sample {failure.sample}{in_stream}; "
+            f"{self.remedy}. The state is as it was before this block."
+        ) from None
+
+    def _model(self) -> tuple[NDArray, NDArray] | None:
+        with self._lock:
+            return self._stream.model() if self._stream else None
+
+    def _export(self) -> dict[str, Any]:
+        with self._lock:
+            stream = self._stream
+            if stream is None:
+                return {}
+            return {"state": stream.state.copy(), "mean": stream.model()[1], "seen": stream.seen}
+
+    def _restore(self, arrays: dict[str, NDArray]) -> None:
+        mean, state = _checks.signals(arrays["mean"][None]), arrays["state"]
+        stream = self._new_stream(mean.shape[1], _checks.working_dtype(mean.dtype))
+        learnt = slice(len(self.setting_names()), None)
+        fits = state.shape == stream.state.shape and state.dtype.name == stream.state.dtype.name
+        if not (fits and np.isfinite(state[learnt]).all()):
+            raise ValueError("its state does not fit its separator")
+        stream.state[learnt] = state[learnt]
+        stream.seen = _checks.whole_number(int(arrays["seen"]), "the sample count")
+        self._stream = stream
+
+
+@dataclasses.dataclass(eq=False)
+class Published(Adaptive):
+    """A recursion as its paper gives it: no centring, scaling or bounded step."""
+
+    remedy = (
+        "centre the input and scale it to unit power, take smaller steps, "
+        "or use the safe defaults in place of as_published"
+    )
+
+    def encode_setting(self, name: str, value: Any) -> float:
+        if name == "kurtosis_sign":
+            _checks.one_of(value, name, (-1, 1))
+        return super().encode_setting(name, value)

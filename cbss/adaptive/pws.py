@@ -1,0 +1,34 @@
+"""Macchi and Moreau's pre-whitened separation."""
+
+from dataclasses import dataclass
+
+from .base import Adaptive, Published
+
+
+@dataclass(eq=False)
+class PublishedPWS(Published):
+    """PWS as described: `step` turns the rotations, `gain_step` is mu of eq. 22, and
+    `whitening_step` is that of the LMS decorrelator."""
+
+    method = "pws_published"
+
+    step: float = 0.005
+    gain_step: float = 0.02
+    whitening_step: float = 0.01
+    kurtosis_sign: int = -1
+
+
+@dataclass(eq=False)
+class PWS(Adaptive):
+    """Whitens, then rotates, to separate sources that share a sign of kurtosis.
+
+    The settings mean what they do for `NS`.
+    """
+
+    method = "pws"
+    as_published = PublishedPWS
+
+    step: float = 0.02
+    halving: float = 150
+    memory: float | None = None
+    kurtosis_sign: int | None = None

@@ -1,0 +1,9 @@
+"""The errors and warnings that are particular to cbss."""
+
+
+class DivergenceError(ArithmeticError):
+    """A recursion or a fixed-rate descent left the finite numbers."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A separator was asked for results before it saw any data."""

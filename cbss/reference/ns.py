@@ -1,0 +1,96 @@
+"""Normalised separation: Macchi and Moreau, "Source separation without explicit decorrelation"."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import arithmetic as op
+from .guard import Guard, Schedule, limit_spike
+from .recursion import Gains, Recursion, tracked
+
+PERIOD = 16
+
+
+def gradient(
+    beta: int, offset: NDArray | int, x: NDArray, y: NDArray, lam: NDArray, V: NDArray, rho: NDArray
+) -> NDArray:
+    """Eq. 29 for N sources, without the factor mu eps:
+
+        g_i   = 2 y_i^3 + beta sum_j (rho_ij y_j - y_i y_j^2)
+        dh_ik = lambda_i [ g_i (x_k - lambda_i y_i V_ik)
+                           + beta sum_j y_i y_j (lambda_j V_jk - lambda_i rho_ij V_ik) ]
+
+    with sums over j != i. Terms are gathered by their factor x_k, V_ik or sum_j. `offset` adds
+    beta offset y_i to g_i, which changes the noise of dh but not its mean.
+    """
+    beta_rho, powers = beta / op.parts(y), op.power(y)
+    cross = beta_rho * (op.apply(rho, y) - y)
+    g = ((2 + beta) * powers - beta * (op.total(powers) - offset)) * y + cross
+    of_sum = beta_rho * y
+    of_V = lam * op.inner(g + cross + of_sum, y)
+    weighted_V = op.apply(op.transposed(V), lam * y.conj())
+    terms = op.outer(g, x) + op.mul(of_sum[:, None], weighted_V[None])
+    return lam[:, None] * (terms - of_V[:, None] * V)
+
+
+class PublishedNS(Recursion, method="ns_published"):
+    def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
+        step, gain_step, self.moment_step, sign = settings
+        self.mu, self.gains = step * sign, Gains(n, gain_step)
+        self.H = self.R = self.rho = op.identity(n, len(step), dtype)
+
+    def step(self, x: NDArray) -> NDArray:
+        y = self.gains.lam * op.apply(self.H, x)  # eq. 15 and 21
+        V = op.product(self.H, self.R)
+        self.H = self.H + self.mu * gradient(1, 0, x, y, self.gains.lam, V, self.rho)
+        self.R = tracked(self.R, self.moment_step, x)
+        self.rho = tracked(self.rho, self.moment_step, y)
+        op.diagonal(self.H)[:] = op.diagonal(self.rho)[:] = 1
+        self.gains.track(y)
+        return y
+
+    def demixing(self) -> NDArray:
+        return self.gains.lam[:, None] * self.H
+
+
+class NS(Recursion, method="ns"):
+    def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
+        self.schedule = Schedule(settings)
+        self.guard = Guard(n, dtype, self.schedule.memory)
+        self.B = self.rho = self.moments = op.identity(n, settings.shape[1], dtype)
+        self.pending, self.count = np.zeros_like(self.B), 0
+
+    def step(self, x: NDArray) -> NDArray:
+        n = len(x)
+        u, live = self.guard.admit(x)
+        y = op.apply(self.B, u)
+        mu = self.schedule.step(self.guard, live, n * n / 4)
+        limited, spike_factor = limit_spike(y)
+        rate = self.guard.learn(live, spike_factor)
+        eps, fourth = self.schedule.sign(rate, limited), self.schedule.fourth
+
+        offset = (n - 2 - 1 / op.parts(y)) + fourth * (1 / 3)
+        dh = gradient(3, offset, limited, limited, np.ones_like(y.real), self.rho, self.rho)
+        self.pending = self.pending + (eps * mu / np.maximum(fourth, 1)) * dh
+        self.moments = tracked(self.moments, rate, limited)
+        self.count += 1
+        if self.count % PERIOD == 0:
+            self._move(barrier=mu * (0.25 * PERIOD))
+        return y
+
+    def _move(self, barrier: NDArray) -> None:
+        E, metric = self.pending - barrier * self.rho, self.moments.copy()
+        op.diagonal(E)[:] += barrier
+        op.diagonal(metric)[:] *= 1 + 256 * np.finfo(E.dtype).eps
+        E = op.divide_right(E, metric)
+        E = (1 / np.maximum(4 * op.extent(E).max((0, 1)), 1)) * E
+        op.diagonal(E)[:] += 1
+
+        moved = op.product(E, op.adjoint(op.product(E, self.moments)))
+        gain = 1 / np.sqrt(op.diagonal(moved).real)
+        self.rho = self.moments = op.mirrored((gain[:, None] * gain) * moved)
+        op.diagonal(self.rho)[:] = 1
+        self.B = gain[:, None] * op.product(E, self.B)
+        self.pending = np.zeros_like(E)
+
+    def demixing(self) -> NDArray:
+        return self.guard.gain * self.B

@@ -1,0 +1,49 @@
+"""Builds the extension, with one copy of the C kernels per instruction set."""
+
+import os
+import platform
+from concurrent.futures import ThreadPoolExecutor
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# No fused or reordered arithmetic: the kernels must match the numpy reference bit for bit.
+KERNEL_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"]
+KERNEL_FLAGS += ["-Werror"] if os.environ.get("CBSS_WERROR") else []
+
+INSTRUCTION_SETS = {"scalar": []}
+if platform.machine() == "x86_64":
+    INSTRUCTION_SETS["avx2"] = ["-mavx2"]
+    INSTRUCTION_SETS["avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512vl"]
+
+PER_INSTRUCTION_SET = sorted(glob("csrc/cbss_*.c") + glob("csrc/*/*_[fc][0-9]*.c"))
+
+
+class BuildKernels(build_ext):
+    def compile_kernel(self, source, instruction_set):
+        return self.compiler.compile(
+            [source],
+            output_dir=os.path.join(self.build_temp, instruction_set),
+            macros=[("CBSS_ISA", f"_{instruction_set}")],
+            extra_postargs=KERNEL_FLAGS + INSTRUCTION_SETS[instruction_set],
+        )[0]
+
+    def build_extension(self, extension):
+        jobs = [(source, name) for name in INSTRUCTION_SETS for source in PER_INSTRUCTION_SET]
+        jobs += [("csrc/cbss.c", "scalar"), ("csrc/host/dispatch.c", "scalar")]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            extension.extra_objects = list(pool.map(lambda job: self.compile_kernel(*job), jobs))
+        super().build_extension(extension)
+
+
+core = Extension(
+    "cbss._core",
+    ["cbss/_core.pyx"],
+    include_dirs=["csrc"],
+    depends=glob("csrc/**/*.[ch]", recursive=True),
+    extra_compile_args=["-O2", "-g0"],
+)
+setup(ext_modules=cythonize([core], build_dir="build"), cmdclass={"build_ext": BuildKernels})

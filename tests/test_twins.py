@@ -1,0 +1,98 @@
+"""C and the numpy reference give the same bits."""
+
+import numpy as np
+import pytest
+from support import (
+    ADAPTIVE,
+    DTYPES,
+    F1,
+    SAFE,
+    assert_same_bits,
+    each,
+    every_instruction_set,
+    gentle,
+    mild_mixture,
+    mixed,
+    random_mixtures,
+)
+
+import cbss
+from cbss.lab.sources import LAWS
+
+
+def assert_stream_matches(separator, x, monkeypatch):
+    expected = cbss.reference.process(separator, x)
+    cuts = np.sort(np.random.default_rng(1).integers(0, len(x), 6))
+    for _ in every_instruction_set(monkeypatch):
+        for blocks in ([x], np.split(x, cuts), np.split(x, len(x))):
+            separator.reset()
+            assert_same_bits(np.vstack([separator.process(b) for b in blocks]), expected.outputs)
+            assert_same_bits(separator.components_, expected.demixing)
+
+
+def assert_sweep_matches(separator, monkeypatch, **study):
+    expected = cbss.reference.sweep(separator, **study)
+    for _ in every_instruction_set(monkeypatch):
+        assert_same_bits(cbss.sweep(separator, **study).totals, expected.totals)
+    return expected
+
+
+@each(ADAPTIVE)
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("n", [2, 3, 4, 5, 8, 17])
+def test_stream(kind, dtype, n, monkeypatch):
+    assert_stream_matches(gentle(kind, n), mixed(300 if n < 8 else 80, n, dtype), monkeypatch)
+
+
+@each(ADAPTIVE)
+def test_stream_of_64_channels(kind):
+    x, separator = mixed(34, 64), gentle(kind, 64)
+    assert_same_bits(separator.process(x), cbss.reference.process(separator, x).outputs)
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_stream_with_silence_spikes_and_memory(kind, dtype, monkeypatch):
+    x = mixed(700, 3, dtype, "Laplace") + 5
+    x[:40], x[100:130], x[200] = 0, np.finfo(dtype).smallest_subnormal, 1e20
+    x[40:50, 1] = 0
+    assert_stream_matches(kind(memory=100), x, monkeypatch)
+
+
+def test_reference_takes_a_batch():
+    batch = np.array([mixed(100, 3, seed=seed) for seed in range(4)])
+    outputs = cbss.reference.process(cbss.NS(), batch).outputs
+    assert_same_bits(outputs, [cbss.NS().process(x) for x in batch])
+
+
+@each(ADAPTIVE)
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("n", [2, 3, 4, 6])
+def test_sweep(kind, dtype, n, monkeypatch):
+    study = {"mixing": mild_mixture(n, dtype), "trials": 75, "samples": 150, "every": 20}
+    assert_sweep_matches(gentle(kind, n), monkeypatch, sources="4-PAM", dtype=dtype, **study)
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_sweep_of_each_law(law, dtype, monkeypatch):
+    study = {"mixing": random_mixtures(2, 37), "trials": 37, "samples": 100, "seed": 2**64 - 1}
+    assert_sweep_matches(cbss.PWS(), monkeypatch, sources=law, dtype=dtype, **study)
+
+
+def test_sweep_with_divergence_on_a_grid(monkeypatch):
+    grid = {"step": [0.002, 0.1, 0.5], "gain_step": [0.02, 0.2]}
+    study = {"mixing": F1, "trials": 21, "samples": 200, "grid": grid}
+    result = assert_sweep_matches(cbss.NS.as_published(), monkeypatch, **study)
+    assert result.diverged.min() == 0 < result.diverged.max()
+
+
+@pytest.mark.parametrize(("trials", "cells"), [(9001, 1), (700, 7), (9, 700)])
+def test_any_thread_count(trials, cells):
+    grid = {"step": np.linspace(0.001, 0.003, cells)}
+    study = {"mixing": F1, "trials": trials, "samples": 120, "every": 50, "grid": grid}
+    totals = [cbss.sweep(cbss.NS.as_published(), threads=t, **study).totals for t in (1, 2, 3, 7)]
+    for other in totals[1:]:
+        assert_same_bits(other, totals[0])
+    study["grid"] = {"step": [0.001]}
+    assert_same_bits(totals[0][:1], cbss.reference.sweep(cbss.NS.as_published(), **study).totals)
