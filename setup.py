@@ -12,6 +12,8 @@ from setuptools.command.build_ext import build_ext
 # No fused or reordered arithmetic: the kernels must match the numpy reference bit for bit.
 KERNEL_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"]
+# gcc needs telling to unroll the small sizes fully; clang ignores this.
+KERNEL_FLAGS += ["--param=max-completely-peeled-insns=2000", "-Wno-unused-command-line-argument"]
 KERNEL_FLAGS += ["-Werror"] if os.environ.get("CBSS_WERROR") else []
 
 INSTRUCTION_SETS = {"scalar": []}

@@ -135,4 +135,4 @@ def _affine(x: NDArray, before: Any, matrix: NDArray, after: Any) -> NDArray:
 
 def load(path: _storage.PathLike) -> Any:
     """Reads a separator that `save` wrote."""
-    return Separator.load(path)  # type: ignore[type-abstract]
+    return Separator.load(path)

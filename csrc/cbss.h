@@ -46,7 +46,7 @@ typedef enum {
 /* Memory is the state, then scratch space. Up to CBSS_SMALL channels that is on the stack. */
 #define CBSS_STATE(method, n) \
     (CBSS_VALUES_##method + (n) * (CBSS_VECTORS_##method + (n) * CBSS_MATRICES_##method))
-#define CBSS_WORK(n) ((n) * (12 + 3 * (n)))
+#define CBSS_WORK(n) ((n) * (14 + 3 * (n)))
 #define CBSS_SMALL 4
 
 /* One recursion in one number type. Use it through the functions below. */

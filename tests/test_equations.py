@@ -53,7 +53,7 @@ def test_eq_29_is_the_gradient_of_eq_13(dtype, n, beta, offset):
     x, H = mixed(200, n, dtype).T, mild_mixture(n, dtype, seed=5)
     lam, y = normalised(H, x)
     V, rho = (H @ x @ x.conj().T / 200)[..., None], (y @ y.conj().T / 200)[..., None]
-    gradient = ns.gradient(beta, offset, x, y, lam[:, None], V, rho).mean(-1)
+    gradient = ns.climb(0, 1, beta, offset, x, y, lam[:, None], V, rho).mean(-1)
     for seed in range(3):
         direction = mild_mixture(n, dtype, seed) - np.eye(n) * seed
         slope = contrast(H + 1e-6 * direction, x, beta) - contrast(H - 1e-6 * direction, x, beta)

@@ -30,8 +30,11 @@ class Stream:
         self.channels, self.dtype, self.seen = channels, dtype, 0
         build, row = kernels(dtype), _core.METHODS.index(method)
         state_bytes, memory_bytes = build.sizes(row, channels)
-        memory = np.zeros(memory_bytes, np.uint8)
-        self.state = memory[:state_bytes].view(_checks.real_dtype(dtype))
+        scalar = _checks.real_dtype(dtype)
+        # The matrices follow the settings, and are fastest when they begin a cache line.
+        memory = np.zeros(memory_bytes + 64, np.uint8)
+        memory = memory[-(memory.ctypes.data + len(settings) * scalar.itemsize) % 64 :]
+        self.state = memory[:state_bytes].view(scalar)
         self.configure(settings)
         self._separator = _core.Separator(build, row, channels, memory)
         self._separator.reset()
@@ -51,7 +54,7 @@ class Stream:
         if x.dtype is self.dtype and x.flags.carray:
             return x
         with np.errstate(over="ignore"):  # C refuses the infinity that results
-            return np.require(x, self.dtype, "CA")
+            return np.require(x, self.dtype, ["C", "A"])
 
     def run(self, x: NDArray, y: NDArray | None) -> None:
         """Processes x into y, or drops the outputs. All of x takes effect, or none."""

@@ -10,10 +10,18 @@ from .recursion import Gains, Recursion, tracked
 PERIOD = 16
 
 
-def gradient(
-    beta: int, offset: NDArray | int, x: NDArray, y: NDArray, lam: NDArray, V: NDArray, rho: NDArray
+def climb(
+    H: NDArray,
+    mu: NDArray,
+    beta: int,
+    offset: NDArray | int,
+    x: NDArray,
+    y: NDArray,
+    lam: NDArray,
+    V: NDArray,
+    rho: NDArray,
 ) -> NDArray:
-    """Eq. 29 for N sources, without the factor mu eps:
+    """H + mu dh, where dh is eq. 29 for N sources and mu carries the sign eps:
 
         g_i   = 2 y_i^3 + beta sum_j (rho_ij y_j - y_i y_j^2)
         dh_ik = lambda_i [ g_i (x_k - lambda_i y_i V_ik)
@@ -22,14 +30,15 @@ def gradient(
     with sums over j != i. Terms are gathered by their factor x_k, V_ik or sum_j. `offset` adds
     beta offset y_i to g_i, which changes the noise of dh but not its mean.
     """
-    beta_rho, powers = beta / op.parts(y), op.power(y)
-    cross = beta_rho * (op.apply(rho, y) - y)
-    g = ((2 + beta) * powers - beta * (op.total(powers) - offset)) * y + cross
-    of_sum = beta_rho * y
-    of_V = lam * op.inner(g + cross + of_sum, y)
+    beta_rho, powers, size = beta / op.parts(y), op.power(y), mu * lam
+    # These sums take in j = i too; the factors of y_i below make up for that.
+    cross = beta_rho * op.apply(rho, y)
     weighted_V = op.apply(op.transposed(V), lam * y.conj())
-    terms = op.outer(g, x) + op.mul(of_sum[:, None], weighted_V[None])
-    return lam[:, None] * (terms - of_V[:, None] * V)
+    others = beta * op.total(powers) + (beta_rho - beta * offset)
+
+    g, sized_y = ((2 + beta) * powers - others) * y + cross, size * y
+    of_sum, of_V = beta_rho * sized_y, op.inner(g + cross, lam * sized_y)
+    return H + op.mul(of_sum[:, None], weighted_V) + op.outer(size * g, x) - of_V[:, None] * V
 
 
 class PublishedNS(Recursion, method="ns_published"):
@@ -41,7 +50,7 @@ class PublishedNS(Recursion, method="ns_published"):
     def step(self, x: NDArray) -> NDArray:
         y = self.gains.lam * op.apply(self.H, x)  # eq. 15 and 21
         V = op.product(self.H, self.R)
-        self.H = self.H + self.mu * gradient(1, 0, x, y, self.gains.lam, V, self.rho)
+        self.H = climb(self.H, self.mu, 1, 0, x, y, self.gains.lam, V, self.rho)
         self.R = tracked(self.R, self.moment_step, x)
         self.rho = tracked(self.rho, self.moment_step, y)
         op.diagonal(self.H)[:] = op.diagonal(self.rho)[:] = 1
@@ -69,8 +78,10 @@ class NS(Recursion, method="ns"):
         eps, fourth = self.schedule.sign(rate, limited), self.schedule.fourth
 
         offset = (n - 2 - 1 / op.parts(y)) + fourth * (1 / 3)
-        dh = gradient(3, offset, limited, limited, np.ones_like(y.real), self.rho, self.rho)
-        self.pending = self.pending + (eps * mu / np.maximum(fourth, 1)) * dh
+        uphill, lam = eps * mu / np.maximum(fourth, 1), np.ones_like(y.real)
+        self.pending = climb(
+            self.pending, uphill, 3, offset, limited, limited, lam, self.rho, self.rho
+        )
         self.moments = tracked(self.moments, rate, limited)
         self.count += 1
         if self.count % PERIOD == 0:

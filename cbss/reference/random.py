@@ -11,8 +11,9 @@ class Generator:
 
     def __init__(self, seed: int, trials: NDArray, stream: int, dtype: np.dtype) -> None:
         self.dtype, self.counter = dtype, 1
-        self.b = trials.astype(np.uint64)
-        self.a, self.c = np.full_like(self.b, seed), np.full_like(self.b, stream)
+        self.b: NDArray = trials.astype(np.uint64)
+        self.a: NDArray = np.full_like(self.b, seed)
+        self.c: NDArray = np.full_like(self.b, stream)
         for _ in range(WARM_UP_DRAWS):
             self.draw()
 

@@ -14,8 +14,10 @@
 /* Inlines all that a function calls, so that a constant N unrolls every loop. */
 #ifdef __GNUC__
 #define SPECIALISED __attribute__((flatten, noinline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #else
 #define SPECIALISED
+#define ALWAYS_INLINE inline
 #endif
 
 #endif

@@ -1,10 +1,8 @@
-/* Square matrices, stored by columns. Every sum runs in index order. */
+/* Small operations on vectors and square matrices. Every sum runs in index order. */
 #ifndef CBSS_MATRIX_H
 #define CBSS_MATRIX_H
 
-#include "number.h"
-
-#define AT(matrix, row, column) (matrix)[(column) * n + (row)]
+#include "product.h"
 
 /* State and scratch space are carved out of flat arrays that the caller owns. */
 static inline real *take_reals(real **cursor, size_t count) {
@@ -45,41 +43,6 @@ static inline real peak(size_t count, const num *y) {
 /* y += a x */
 static inline void add_multiple(size_t n, num a, const num *restrict x, num *restrict y) {
     FOR(i, n) y[i] = add(y[i], mul(x[i], a));
-}
-
-/* y = A x, for A of `rows` by `columns` */
-static inline void apply_rectangle(size_t rows, size_t columns, const num *restrict A,
-                                   const num *restrict x, num *restrict y) {
-    FOR(i, rows) y[i] = mul(A[i], x[0]);
-    size_t k = 1;
-    /* Three columns at a time, so that y passes through memory less often. */
-    for (; k + 3 <= columns; k += 3) {
-        const num *a = A + k * rows, *b = a + rows, *c = b + rows;
-        FOR(i, rows)
-            y[i] = add(add(add(y[i], mul(a[i], x[k])), mul(b[i], x[k + 1])), mul(c[i], x[k + 2]));
-    }
-    for (; k < columns; k++) add_multiple(rows, x[k], A + k * rows, y);
-}
-
-/* y = A x */
-static inline void apply(size_t n, const num *restrict A, const num *restrict x, num *restrict y) {
-    apply_rectangle(n, n, A, x, y);
-}
-
-/* y = A^T x */
-static inline void apply_transposed(size_t n, const num *restrict A, const num *restrict x,
-                                    num *restrict y) {
-    FOR(k, n) {
-        num sum = mul(AT(A, 0, k), x[0]);
-        for (size_t i = 1; i < n; i++) sum = add(sum, mul(AT(A, i, k), x[i]));
-        y[k] = sum;
-    }
-}
-
-/* C = A B */
-static inline void product(size_t n, const num *restrict A, const num *restrict B,
-                           num *restrict C) {
-    FOR(k, n) apply(n, A, B + k * n, C + k * n);
 }
 
 /* E <- E A^-1 for a positive definite A, which is used up. Gauss-Jordan elimination on columns. */

@@ -20,7 +20,10 @@
 #define CHANNELS(n) (ONLY_CHANNELS ? ONLY_CHANNELS : (n))
 #define STACK_WORK (PARTS * CBSS_WORK(ONLY_CHANNELS == 2 ? 2 : CBSS_SMALL))
 #define WORK(name, n, state, stack) \
-    ((n) > CBSS_SMALL ? (real *)(state) + PARTS * CBSS_STATE(name, n) : (stack))
+    ((n) > CBSS_SMALL ? aligned((real *)(state) + PARTS * CBSS_STATE(name, n)) : (stack))
+
+/* Vector loads that straddle cache lines are slow. CBSS_WORK has room for this. */
+static inline real *aligned(real *work) { return work + (-(uintptr_t)work % 32) / sizeof(real); }
 
 static bool all_finite(size_t count, const real *values) {
     scalar_mask bad = 0;
@@ -40,11 +43,15 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
     }
 }
 
+/* A small state is copied for the length of a block, so that it can live in registers. */
 #define DEFINE_SIZE(name, N)                                                                   \
     static SPECIALISED void PASTE(name, _run_, N)(real *restrict state, const num *restrict x, \
                                                   num *restrict y, size_t count) {             \
-        real work[PARTS * CBSS_WORK(N)];                                                       \
-        FOR(t, count) name##_step(N, state, work, x + t * N, y + t * N);                       \
+        enum { SIZE = PARTS * CBSS_STATE(name, N), HELD = SIZE <= 100 ? SIZE : 1 };            \
+        _Alignas(32) real work[PARTS * CBSS_WORK(N)], held[HELD];                              \
+        FOR(i, HELD) held[i] = state[i];                                                       \
+        FOR(t, count) name##_step(N, HELD > 1 ? held : state, work, x + t * N, y + t * N);     \
+        FOR(i, HELD) state[i] = held[i];                                                       \
     }
 
 #define TRY_SIZE(name, N) else if (n == N) PASTE(name, _run_, N)(state, x, y, count);
@@ -56,7 +63,7 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
     static void name##_begin(size_t n, void *state) { name##_start(CHANNELS(n), state); }         \
                                                                                                   \
     static void name##_report(size_t n, void *state, void *B, void *mean) {                       \
-        real stack[STACK_WORK];                                                                   \
+        real stack[STACK_WORK] = {0};                                                             \
         n = CHANNELS(n);                                                                          \
         FOR(i, n) ((num *)mean)[i] = as_num(ZERO);                                                \
         name##_demixing(n, state, WORK(name, n, state, stack), B, mean);                          \

@@ -2,7 +2,7 @@
 #include "../core/gains.h"
 #include "../core/guard.h"
 
-/* Eq. 29 for N sources, without the factor mu eps:
+/* Adds mu dh to H, where dh is eq. 29 for N sources and mu carries the sign eps:
  *
  *   g_i   = 2 y_i^3 + beta sum_j (rho_ij y_j - y_i y_j^2)
  *   dh_ik = lambda_i [ g_i (x_k - lambda_i y_i V_ik)
@@ -15,29 +15,31 @@
  * `offset` adds beta offset y_i to g_i. That leaves the mean of dh alone, since the gains hold
  * E|y_i|^2 at 1, but can cancel much of its noise. The paper has beta = 1 and no offset.
  */
-static inline void ns_gradient(size_t n, real *work, scalar beta, real offset, const num *x,
-                               const num *y, const real *lambda, const num *V, const num *rho,
-                               num *restrict dh) {
+static inline void ns_climb(size_t n, real *work, real mu, scalar beta, real offset, const num *x,
+                            const num *y, const real *lambda, const num *V, const num *rho,
+                            num *restrict H) {
     num *rho_y = take(&work, n), *weights = take(&work, n), *weighted_V = take(&work, n);
     num *of_x = take(&work, n), *of_sum = take(&work, n);
     real *of_V = take_reals(&work, n);
     const scalar beta_rho = beta / PARTS;
 
+    /* These sums take in j = i too; the factors of y_i below make up for that. */
     apply(n, rho, y, rho_y);
     FOR(j, n) weights[j] = scale(lambda[j], conjugate(y[j]));
     apply_transposed(n, V, weights, weighted_V);
-    real total = energy(n, y) - offset;
+    real others = beta * energy(n, y) + (beta_rho - beta * offset);
     FOR(i, n) {
-        num cross = scale(splat(beta_rho), sub(rho_y[i], y[i]));
-        num g = add(scale((2 + beta) * power(y[i]) - beta * total, y[i]), cross);
-        of_x[i] = g;
-        of_sum[i] = scale(splat(beta_rho), y[i]);
-        of_V[i] = lambda[i] * inner(add(add(g, cross), of_sum[i]), y[i]);
+        real size = mu * lambda[i];
+        num cross = scale(splat(beta_rho), rho_y[i]), sized_y = scale(size, y[i]);
+        num g = add(scale((2 + beta) * power(y[i]) - others, y[i]), cross);
+        of_x[i] = scale(size, g);
+        of_sum[i] = scale(splat(beta_rho), sized_y);
+        of_V[i] = inner(add(g, cross), scale(lambda[i], sized_y));
     }
     FOR(k, n)
         FOR(i, n) {
-            num sum = add(mul_conj(of_x[i], x[k]), mul(of_sum[i], weighted_V[k]));
-            AT(dh, i, k) = scale(lambda[i], sub(sum, scale(of_V[i], AT(V, i, k))));
+            num h = add(AT(H, i, k), mul(of_sum[i], weighted_V[k]));
+            AT(H, i, k) = sub(add(h, mul_conj(of_x[i], x[k])), scale(of_V[i], AT(V, i, k)));
         }
 }
 
@@ -72,23 +74,21 @@ static inline void ns_published_start(size_t n, real *state) {
 
 static inline void ns_published_step(size_t n, real *state, real *work, const num *x, num *y) {
     ns_published s = ns_published_layout(n, state);
-    num *V = take(&work, n * n), *dh = take(&work, n * n);
+    num *V = take(&work, n * n);
     /* Already so; saying it lets the compiler drop the products with 1. */
     if (n <= CBSS_SMALL) set_unit_diagonal(n, s.H), set_unit_diagonal(n, s.rho);
 
+    product(n, s.H, s.R, V);
+    track_moments(n, s.set->moment_step, x, s.R);
     apply(n, s.H, x, y);                       /* eq. 15 */
     FOR(i, n) y[i] = scale(s.lambda[i], y[i]); /* eq. 21 */
-    product(n, s.H, s.R, V);
-    ns_gradient(n, work, 1, ZERO, x, y, s.lambda, V, s.rho, dh);
-
     real mu = s.set->step * s.set->kurtosis_sign;
-    FOR(i, n * n) s.H[i] = add(s.H[i], scale(mu, dh[i]));
-    track_moments(n, s.set->moment_step, x, s.R);
+    ns_climb(n, work, mu, 1, ZERO, x, y, s.lambda, V, s.rho, s.H);
+    track_gains(n, s.set->gain_step, y, s.gamma, s.lambda);
     track_moments(n, s.set->moment_step, y, s.rho);
     if (n <= CBSS_SMALL) mirror(n, s.R), mirror(n, s.rho); /* likewise */
     set_unit_diagonal(n, s.H);
     set_unit_diagonal(n, s.rho);
-    track_gains(n, s.set->gain_step, y, s.gamma, s.lambda);
 }
 
 static inline void ns_published_demixing(size_t n, real *state, real *work, num *B, num *mean) {
@@ -165,7 +165,7 @@ static inline void ns_move(size_t n, ns s, real *work, real barrier) {
 
 static inline void ns_step(size_t n, real *state, real *work, const num *x, num *y) {
     ns s = ns_layout(n, state);
-    num *u = take(&work, n), *limited = take(&work, n), *dh = take(&work, n * n);
+    num *u = take(&work, n), *limited = take(&work, n);
     real *unit_gains = take_reals(&work, n);
 
     mask live = guard_admit(n, s.guard, work, x, u);
@@ -178,9 +178,8 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
      * the least noise at beta = 3. */
     real offset = (K(n) - K(2 + 1. / PARTS)) + *s.guard.fourth * K(1. / 3);
     FOR(i, n) unit_gains[i] = ONE;
-    ns_gradient(n, work, 3, offset, limited, limited, unit_gains, s.rho, s.rho, dh);
     real uphill = eps * mu / larger(*s.guard.fourth, ONE);
-    FOR(i, n * n) s.pending[i] = add(s.pending[i], scale(uphill, dh[i]));
+    ns_climb(n, work, uphill, 3, offset, limited, limited, unit_gains, s.rho, s.rho, s.pending);
     track_moments(n, rate, limited, s.moments);
     if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu * K(0.25 * NS_PERIOD));
 }

@@ -8,12 +8,31 @@
 
 enum { PWS_REPAIR_PERIOD = 64 };
 
-static inline void rotate_rows(size_t n, real c, num s, num *restrict a, num *restrict b) {
-    FOR(k, n) {
-        num first = a[k], second = b[k];
-        a[k] = add(scale(c, first), mul(second, s));
-        b[k] = sub(scale(c, second), mul_conj(first, s));
-    }
+/* Turns row j against each row above it, in a few strips, while it stays in registers. */
+static ALWAYS_INLINE void rotate_strips(size_t strips, size_t n, size_t j, const real *restrict c,
+                                        const num *restrict s, num *restrict rows) {
+    strip held[4], *own = (strip *)(rows + j * n);
+    FOR(k, strips) held[k] = own[k];
+    FOR(i, j)
+        FOR(k, strips) {
+            strip *other = (strip *)(rows + i * n) + k, old = *other;
+            *other = STRIP_ADD(STRIP_SCALE(c[i], old), STRIP_MUL(held[k], s[i]));
+            held[k] = STRIP_SUB(STRIP_SCALE(c[i], held[k]), STRIP_MUL(old, conjugate(s[i])));
+        }
+    FOR(k, strips) own[k] = held[k];
+}
+
+static inline void rotate_rows(size_t n, size_t j, const real *c, const num *s, num *rows) {
+    size_t k = 0;
+    for (; k + 4 * STRIP <= n; k += 4 * STRIP) rotate_strips(4, n, j, c, s, rows + k);
+    if (k + 2 * STRIP <= n) rotate_strips(2, n, j, c, s, rows + k), k += 2 * STRIP;
+    if (k + STRIP <= n) rotate_strips(1, n, j, c, s, rows + k), k += STRIP;
+    for (; k < n; k++)
+        FOR(i, j) {
+            num old = rows[i * n + k], own = rows[j * n + k];
+            rows[i * n + k] = add(scale(c[i], old), mul(own, s[i]));
+            rows[j * n + k] = sub(scale(c[i], own), mul_conj(old, s[i]));
+        }
 }
 
 /* One Givens rotation per pair of outputs, up the gradient of eq. 5. */
@@ -28,7 +47,7 @@ static inline void pws_rotate(size_t n, real *work, real mu, const num *y, num *
             c[i] = twice_inverse - 1;
             s[i] = scale(twice_inverse, t);
         }
-        FOR(i, j) rotate_rows(n, c[i], s[i], Qt + i * n, Qt + j * n);
+        rotate_rows(n, j, c, s, Qt);
     }
 }
 

@@ -1,0 +1,104 @@
+"""Section 4 of Macchi and Moreau, "Source separation without explicit decorrelation"."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .. import _text
+from ..adaptive.base import Adaptive
+from ..adaptive.ns import PublishedNS
+from ..adaptive.pws import PublishedPWS
+from ..lab.result import SweepResult
+from ..lab.sweep import sweep
+
+MIXTURES = {"F1": [[1, 0.6], [0.4, 1]], "F2": [[1, -0.6], [0.4, 1]]}
+METHODS = {"NS": PublishedNS(), "PWS": PublishedPWS()}
+SAMPLES, EVERY, PAPER_TRIALS, TUNING_TRIALS = 3000, 20, 50, 256
+STEPS = [0.001, 0.002, 0.004, 0.008, 0.016, 0.032, 0.064]
+RULE = (
+    f"Each method's three steps are taken from {STEPS[0]} to {STEPS[-1]} by doubling, to give the\n"
+    f"lowest mean index in dB, averaged over {SAMPLES} samples, on {TUNING_TRIALS} other trials."
+)
+
+
+class Curves(NamedTuple):
+    steps: dict[str, float]
+    few: SweepResult
+    many: SweepResult
+
+
+class Case(NamedTuple):
+    figure: int
+    sources: str
+    mixture: str
+    methods: dict[str, Curves]
+
+
+def _best_steps(separator: Adaptive, seed: int, **scenario: Any) -> dict[str, float]:
+    grid = dict.fromkeys(separator.setting_names()[:3], STEPS)
+    result = sweep(separator, grid=grid, trials=TUNING_TRIALS, seed=seed + 1, **scenario)
+    scores = _text.decibels(result.mean).mean(-1)
+    return {
+        name: STEPS[k] for name, k in zip(grid, np.unravel_index(scores.argmin(), scores.shape))
+    }
+
+
+def _curves(separator: Adaptive, trials: int, seed: int, **scenario: Any) -> Curves:
+    steps = _best_steps(separator, seed, **scenario)
+    tuned = type(separator)(**steps)
+    few, many = (sweep(tuned, trials=t, seed=seed, **scenario) for t in (PAPER_TRIALS, trials))
+    return Curves(steps, few, many)
+
+
+def run(trials: int, seed: int) -> list[Case]:
+    cases = []
+    for figure, (sources, mixture) in enumerate(
+        itertools.product(["binary", "4-PAM"], MIXTURES), 1
+    ):
+        scenario = {
+            "sources": sources,
+            "mixing": MIXTURES[mixture],
+            "samples": SAMPLES,
+            "every": EVERY,
+        }
+        methods = {name: _curves(m, trials, seed, **scenario) for name, m in METHODS.items()}
+        cases.append(Case(figure, sources, mixture, methods))
+    return cases
+
+
+def table(cases: list[Case]) -> str:
+    marks = [200, 500, 1000, SAMPLES]
+    rows = [
+        [
+            case.figure, case.sources, case.mixture, name,
+            " ".join(map(str, steps.values())),
+            *(f"{_text.decibels(many.mean[mark // EVERY - 1]):.1f}" for mark in marks),
+            many.diverged,
+        ]
+        for case in cases
+        for name, (steps, _, many) in case.methods.items()
+    ]  # fmt: skip
+    header = ["figure", "sources", "mixture", "method", "steps", *map(str, marks), "diverged"]
+    trials = cases[0].methods["NS"].many.trials
+    title = f"Macchi and Moreau: mean index in dB after so many samples, over {trials:,} trials"
+    steps = "The steps are those of the separation, the gains, and the moments or the whitening."
+    return f"{title}\n\n{_text.table(header, rows)}\n\n{steps}\n{RULE}"
+
+
+def draw(case: Case) -> Figure:
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    for name, (_, few, many) in case.methods.items():
+        left.plot(few.samples, _text.decibels(few.mean), label=name)
+        right.plot(many.samples, _text.decibels(many.mean), linewidth=1)
+        right.fill_between(many.samples, *_text.decibels(many.band()), alpha=0.3)
+    left.set(title=f"{few.trials} trials, as in the paper", ylabel="mean separation index (dB)")
+    right.set(title=f"{many.trials:,} trials, with 95% confidence bands")
+    for axes in left, right:
+        axes.set(xlabel="samples", xlim=(0, SAMPLES))
+        axes.grid(alpha=0.3)
+    left.legend()
+    figure.suptitle(f"Figure {case.figure}: {case.sources} sources, mixture {case.mixture}")
+    return figure

@@ -1,0 +1,20 @@
+import pytest
+from click.testing import CliRunner
+
+from cbss.cli.app import app
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    result = CliRunner().invoke(app, ["paper", "--trials", "500", "-o", str(folder)])
+    assert result.exit_code == 0, result.output
+    return folder
+
+
+def test_macchi_and_moreau(folder):
+    assert len(list(folder.glob("macchi-moreau-?.png"))) == 4
+    lines = map(str.split, (folder / "results.txt").read_text().splitlines())
+    final = [float(words[-2]) for words in lines if words[3:4] in (["NS"], ["PWS"])]
+    assert len(final) == 8
+    assert max(final) < -15
