@@ -15,27 +15,31 @@ KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"
 # gcc needs telling to unroll the small sizes fully; clang ignores this.
 KERNEL_FLAGS += ["--param=max-completely-peeled-insns=2000", "-Wno-unused-command-line-argument"]
 KERNEL_FLAGS += ["-Werror"] if os.environ.get("CBSS_WERROR") else []
+# The iterative solvers have no twin, so their sums may be reordered to fill the vectors.
+SOLVER_FLAGS = ["-fassociative-math", "-fno-signed-zeros"]
 
 INSTRUCTION_SETS = {"scalar": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["avx2"] = ["-mavx2"]
     INSTRUCTION_SETS["avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512vl"]
 
-PER_INSTRUCTION_SET = sorted(glob("csrc/cbss_*.c") + glob("csrc/*/*_[fc][0-9]*.c"))
+PER_INSTRUCTION_SET = sorted(glob("csrc/**/*_[fc][0-9]*.c", recursive=True))
+BUILT_ONCE = sorted(set(glob("csrc/**/*.c", recursive=True)) - set(PER_INSTRUCTION_SET))
 
 
 class BuildKernels(build_ext):
     def compile_kernel(self, source, instruction_set):
+        flags = KERNEL_FLAGS + INSTRUCTION_SETS[instruction_set]
         return self.compiler.compile(
             [source],
             output_dir=os.path.join(self.build_temp, instruction_set),
             macros=[("CBSS_ISA", f"_{instruction_set}")],
-            extra_postargs=KERNEL_FLAGS + INSTRUCTION_SETS[instruction_set],
+            extra_postargs=flags + (SOLVER_FLAGS if source.startswith("csrc/joint") else []),
         )[0]
 
     def build_extension(self, extension):
         jobs = [(source, name) for name in INSTRUCTION_SETS for source in PER_INSTRUCTION_SET]
-        jobs += [("csrc/cbss.c", "scalar"), ("csrc/host/dispatch.c", "scalar")]
+        jobs += [(source, "scalar") for source in BUILT_ONCE]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             extension.extra_objects = list(pool.map(lambda job: self.compile_kernel(*job), jobs))
         super().build_extension(extension)

@@ -4,21 +4,33 @@ from . import reference
 from ._kernels import instruction_set
 from .adaptive.ns import NS
 from .adaptive.pws import PWS
-from .errors import DivergenceError, NotFittedError
+from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
 from .indices import amari_index, md_index, separation_index
 from .lab.result import SweepResult
 from .lab.sweep import sweep
+from .matching.descent import match_correlations, match_two_frames
+from .matching.estimator import CorrelationMatching
+from .matching.frames import FrameAccumulator, frame_correlations
+from .matching.joint import joint_diagonalize
 from .separator import load
 
 __all__ = [
     "NS",
     "PWS",
+    "ConvergenceWarning",
+    "CorrelationMatching",
     "DivergenceError",
+    "FrameAccumulator",
     "NotFittedError",
+    "SeparabilityWarning",
     "SweepResult",
     "amari_index",
+    "frame_correlations",
     "instruction_set",
+    "joint_diagonalize",
     "load",
+    "match_correlations",
+    "match_two_frames",
     "md_index",
     "reference",
     "separation_index",

@@ -56,13 +56,12 @@ def signals(x: ArrayLike, channels: int | None = None, least: int = 2) -> NDArra
     return array
 
 
-def enough_samples(x: NDArray, least: int) -> None:
+def enough_samples(x: NDArray, least: int, who: str = "") -> None:
     samples, channels = x.shape
     if samples < least:
         hint = "; if x is (channels, samples), pass x.T" * (2 <= samples < channels)
-        raise ValueError(
-            f"too few samples: x has {samples}, and {channels} channels need {least}{hint}"
-        )
+        who = who or f"{channels} channels need"
+        raise ValueError(f"too few samples: x has {samples}, and {who} {least}{hint}")
 
 
 def chunks(x: NDArray, values: int = 1 << 18) -> Iterator[slice]:

@@ -1,13 +1,15 @@
 # cython: language_level=3
 """Hands buffers to the C kernels and releases the GIL. Input is checked in Python."""
 
-from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+)
 from libc.stdint cimport uint64_t
 
 
 cdef extern from "host/dispatch.h" nogil:
     enum:
-        CBSS_MAX_CHANNELS, CBSS_OK, CBSS_TOTALS
+        CBSS_MAX_CHANNELS, CBSS_OK
 
     ctypedef struct cbss_method:
         size_t settings_bytes, number_bytes
@@ -36,7 +38,29 @@ cdef extern from "host/dispatch.h" nogil:
         void *totals
         void *work
 
+    ctypedef struct cbss_frames:
+        pass
+
+    ctypedef struct cbss_frame_type:
+        size_t parts, scalar_bytes
+        void (*push)(cbss_frames *, const void *, size_t, ptrdiff_t, ptrdiff_t) noexcept nogil
+
+    size_t cbss_frames_bytes(const cbss_frame_type *, size_t, const size_t *, size_t)
+    int cbss_frames_init(
+        cbss_frames *, const cbss_frame_type *, size_t, const size_t *, size_t, const void *,
+        double *, size_t
+    )
+    int cbss_frames_finish(cbss_frames *, void *, void *)
+
+    ctypedef struct cbss_joint:
+        double (*rotate)(size_t, size_t, void *, void *) noexcept nogil
+        void (*regress)(
+            size_t, size_t, size_t, const void *, const double *, double, void *, double *
+        ) noexcept nogil
+
     ctypedef struct cbss_kernels:
+        const cbss_frame_type *frames
+        const cbss_joint *joint
         const cbss_method *const *methods
         size_t (*sweep)(const cbss_plan *, const cbss_buffers *) noexcept nogil
 
@@ -88,6 +112,49 @@ cdef class Kernels:
         buffers.totals = address(arrays["totals"], 0, PyBUF_WRITABLE)
         with nogil:
             self.table.sweep(&plan, &buffers)
+
+    def frames(self, x, size_t length, size_t hop, const size_t[::1] lags, origin, out, means):
+        """Fills `out` and `means` from x, whose strides are whole numbers of values."""
+        cdef const cbss_frame_type *kind = self.table.frames
+        cdef size_t n = x.shape[1], count = len(out), frame
+        cdef ptrdiff_t item = kind.parts * kind.scalar_bytes
+        cdef ptrdiff_t step = x.strides[0] // item, across = x.strides[1] // item
+        cdef size_t matrices = len(lags) * n * n * item
+        cdef size_t size = cbss_frames_bytes(kind, n, &lags[0], len(lags))
+        cdef const char *source = <char *>address(x, 0, PyBUF_STRIDES)
+        cdef char *target = <char *>address(out, count * matrices, PyBUF_WRITABLE)
+        cdef char *mean = <char *>address(means, count * n * item, PyBUF_WRITABLE)
+        cdef cbss_frames frames
+        memory = bytearray(size)
+        cdef int status = cbss_frames_init(
+            &frames, kind, n, &lags[0], len(lags), address(origin, n * item),
+            <double *>address(memory), size
+        )
+        with nogil:
+            for frame in range(count):
+                if status != CBSS_OK:
+                    break
+                kind.push(&frames, source + <ptrdiff_t>(frame * hop) * step * item, length, step, across)
+                status = cbss_frames_finish(&frames, target + frame * matrices, mean + frame * n * item)
+        return status
+
+    def rotate(self, M, V):
+        cdef size_t n = len(V), count = M.size // (n * n)
+        cdef void *matrices = address(M, 0, PyBUF_WRITABLE)
+        cdef void *rotation = address(V, 0, PyBUF_WRITABLE)
+        cdef double largest
+        with nogil:
+            largest = self.table.joint.rotate(n, count, matrices, rotation)
+        return largest
+
+    def regress(self, M, u, double evidence, E, facts):
+        cdef size_t n = len(E), groups = M.shape[2], frames = M.shape[3]
+        cdef const void *matrices = address(M)
+        cdef const double *weights = <double *>address(u, n * frames * sizeof(double))
+        cdef void *steps = address(E, 0, PyBUF_WRITABLE)
+        cdef double *found = <double *>address(facts, 0, PyBUF_WRITABLE)
+        with nogil:
+            self.table.joint.regress(n, groups, frames, matrices, weights, evidence, steps, found)
 
 
 cdef class Separator:

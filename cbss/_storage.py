@@ -34,7 +34,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def write(path: PathLike, kind: str, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     text = json.dumps(
-        {"format": f"cbss {kind}", "version": VERSION, **header}, default=lambda v: v.tolist()
+        {"format": f"cbss {kind}", "version": VERSION, **header},
+        default=lambda v: np.asarray(v).tolist(),
     )
     with replacing(path) as temporary, open(temporary, "wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)

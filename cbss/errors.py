@@ -7,3 +7,11 @@ class DivergenceError(ArithmeticError):
 
 class NotFittedError(ValueError, AttributeError):
     """A separator was asked for results before it saw any data."""
+
+
+class ConvergenceWarning(UserWarning):
+    """An iterative solver stopped at its limit."""
+
+
+class SeparabilityWarning(UserWarning):
+    """The data hold too little to tell some sources apart."""

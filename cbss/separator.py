@@ -33,8 +33,8 @@ class Separator(ABC):
         """Learns from x as the continuation of what came before."""
 
     @abstractmethod
-    def _model(self) -> tuple[NDArray, NDArray] | None:
-        """The demixing matrix and the mean, once there are any."""
+    def _model(self) -> tuple[NDArray, NDArray]:
+        """The demixing matrix and the mean; before there are any, raises `_not_fitted()`."""
 
     @abstractmethod
     def _export(self) -> dict[str, Any]:
@@ -44,20 +44,17 @@ class Separator(ABC):
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         """The inverse of `_export`. The arrays may come from a file, so they are checked."""
 
-    def _fitted_model(self) -> tuple[NDArray, NDArray]:
-        model = self._model()
-        if model is None:
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
-        return model
+    def _not_fitted(self) -> NotFittedError:
+        return NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
     @property
     def components_(self) -> NDArray:
         """The demixing matrix, (sources, channels)."""
-        return self._fitted_model()[0]
+        return self._model()[0]
 
     @property
     def mean_(self) -> NDArray:
-        return self._fitted_model()[1]
+        return self._model()[1]
 
     @property
     def mixing_(self) -> NDArray:
@@ -74,7 +71,7 @@ class Separator(ABC):
 
     def transform(self, x: ArrayLike) -> NDArray:
         """The sources in x. Nothing is learnt."""
-        components, mean = self._fitted_model()
+        components, mean = self._model()
         return _affine(_checks.signals(x, len(mean)), mean, components, 0)
 
     def fit_transform(self, x: ArrayLike, y: None = None) -> NDArray:

@@ -37,6 +37,7 @@ typedef enum {
     CBSS_BAD_CHANNELS, /* outside 2 to CBSS_MAX_CHANNELS, or not the build's CBSS_CHANNELS */
     CBSS_BAD_MEMORY,   /* null, misaligned or too small */
     CBSS_BAD_INPUT,    /* NaN or infinity; the state is untouched */
+    CBSS_TOO_SHORT,    /* a frame has no more samples than its longest lag */
     CBSS_DIVERGED      /* an output or the state is not finite: reset, and take smaller steps */
 } cbss_status;
 
@@ -102,6 +103,50 @@ void cbss_reset(cbss_separator *separator);
 
 /* Writes B, column after column, and the mean, such that y = B (x - mean). */
 void cbss_demixing(const cbss_separator *separator, void *matrix, void *mean);
+
+/* ---- The frame accumulator: E[x(t) x(t - lag)^H] over the pairs within one frame ---- */
+
+/* The number of doubles that it needs as memory. `rows` is the channels, twice over if complex. */
+#define CBSS_FRAMES_MEMORY(scalar_bytes, rows, lag_count, longest_lag)              \
+    ((rows) * ((lag_count) * (rows) + 2 +                                           \
+               (CBSS_HISTORY(longest_lag) + CBSS_TILE + 16) * (scalar_bytes) / 8) + \
+     8)
+#define CBSS_HISTORY(longest_lag) (((longest_lag) + 15) / 16 * 16)
+#define CBSS_TILE 256
+
+typedef struct cbss_frames cbss_frames;
+
+typedef struct {
+    size_t parts, scalar_bytes;
+    void (*start)(cbss_frames *, const void *origin);
+    /* Value c of sample t is x[t * step + c * across]. */
+    void (*push)(cbss_frames *, const void *x, size_t count, ptrdiff_t step, ptrdiff_t across);
+    bool (*finish)(cbss_frames *, void *correlations, void *mean);
+} cbss_frame_type;
+
+extern const cbss_frame_type cbss_frames_f32, cbss_frames_f64, cbss_frames_c64, cbss_frames_c128;
+
+struct cbss_frames {
+    const cbss_frame_type *type;
+    double *memory;
+    const size_t *lags;
+    size_t channels, lag_count, longest_lag, count;
+};
+
+size_t cbss_frames_bytes(const cbss_frame_type *type, size_t channels, const size_t *lags,
+                         size_t lag_count);
+
+/* `origin`, unless null, is subtracted from every sample. `lags` must outlive the accumulator. */
+cbss_status cbss_frames_init(cbss_frames *frames, const cbss_frame_type *type, size_t channels,
+                             const size_t *lags, size_t lag_count, const void *origin,
+                             double *memory, size_t bytes);
+
+/* Adds samples to the frame. Any split gives the same bits. */
+void cbss_frames_push(cbss_frames *frames, const void *x, size_t count);
+
+/* Writes [lags][channels][channels] and, unless null, the mean of x - origin; then starts the next
+ * frame. CBSS_BAD_INPUT means that a result is not finite. */
+cbss_status cbss_frames_finish(cbss_frames *frames, void *correlations, void *mean);
 
 #ifdef __cplusplus
 }

@@ -3,3 +3,4 @@
 #define CBSS_BITS 32
 #define CBSS_COMPLEX 1
 #include "core/stream.h"
+#include "core/frames.h"

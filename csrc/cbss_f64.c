@@ -3,3 +3,4 @@
 #define CBSS_BITS 64
 #define CBSS_COMPLEX 0
 #include "core/stream.h"
+#include "core/frames.h"

@@ -18,3 +18,10 @@ def test_macchi_and_moreau(folder):
     final = [float(words[-2]) for words in lines if words[3:4] in (["NS"], ["PWS"])]
     assert len(final) == 8
     assert max(final) < -15
+
+
+def test_choi_and_choi(folder):
+    assert len(list(folder.glob("choi-choi-?.png"))) == 3
+    lines = (folder / "results.txt").read_text().splitlines()
+    (line,) = (line for line in lines if line.strip().startswith("mixing matrix, orthogonal  "))
+    assert float(line.split()[-2]) < -20

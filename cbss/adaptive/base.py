@@ -109,8 +109,7 @@ class Adaptive(Separator):
 
     @property
     def n_samples_seen_(self) -> int:
-        self._fitted_model()
-        return self._stream.seen if self._stream else 0
+        return self._started().seen
 
     def _learn(self, block: ArrayLike, stream: Stream | None) -> None:
         x, stream = self._prepare(block, stream)
@@ -142,9 +141,14 @@ class Adaptive(Separator):
             f"{self.remedy}. The state is as it was before this block."
         ) from None
 
-    def _model(self) -> tuple[NDArray, NDArray] | None:
+    def _started(self) -> Stream:
+        if self._stream is None:
+            raise self._not_fitted()
+        return self._stream
+
+    def _model(self) -> tuple[NDArray, NDArray]:
         with self._lock:
-            return self._stream.model() if self._stream else None
+            return self._started().model()
 
     def _export(self) -> dict[str, Any]:
         with self._lock:

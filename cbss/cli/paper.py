@@ -3,9 +3,16 @@
 from pathlib import Path
 
 import click
+import numpy as np
+from numpy.typing import NDArray
 
 from .._extras import require
 from .._storage import replacing
+
+
+def _voice(path: Path) -> tuple[NDArray, int]:
+    samples, rate = require("soundfile", "cli").read(path, always_2d=True)
+    return samples.mean(1), rate
 
 
 @click.command()
@@ -18,15 +25,28 @@ from .._storage import replacing
 )
 @click.option("--trials", type=click.IntRange(2), default=100_000, help="For the large run.")
 @click.option("--seed", type=click.IntRange(0, 2**63), default=0)
-def paper(output: Path, trials: int, seed: int) -> None:
+@click.option(
+    "--speech",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    nargs=2,
+    help="Two WAV files for Choi and Choi's experiment, in place of generated signals.",
+)
+def paper(output: Path, trials: int, seed: int, speech: tuple[Path, Path] | None) -> None:
     """Redraw the papers' experiments."""
     require("matplotlib", "cli")
-    from ..papers import macchi_moreau
+    from ..papers import choi_choi, macchi_moreau
+    from ..papers.speech_like import speech_like
 
+    if speech:
+        voices = np.column_stack([choi_choi.excerpt(*_voice(path), str(path)) for path in speech])
+    else:
+        voices = speech_like(choi_choi.SAMPLES, 2, seed)
+    experiment = choi_choi.run(voices)
     output.mkdir(parents=True, exist_ok=True)
     cases = macchi_moreau.run(trials, seed)
-    table = macchi_moreau.table(cases)
+    table = f"{macchi_moreau.table(cases)}\n\n{choi_choi.table(experiment)}"
     figures = {f"macchi-moreau-{case.figure}": macchi_moreau.draw(case) for case in cases}
+    figures |= {f"choi-choi-{k}": f for k, f in enumerate(choi_choi.draw(experiment), 1)}
     for name, figure in figures.items():
         with replacing(output / f"{name}.png") as path:
             figure.savefig(path, dpi=110)

@@ -4,7 +4,8 @@ Inside, the last axis of every array counts trials: vectors are (N, trials) and 
 (N, N, trials).
 """
 
+from .frames import frame_correlations
 from .stream import process
 from .sweep import sweep
 
-__all__ = ["process", "sweep"]
+__all__ = ["frame_correlations", "process", "sweep"]

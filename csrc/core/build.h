@@ -20,4 +20,11 @@
 #define ALWAYS_INLINE inline
 #endif
 
+/* Promises that the iterations of a loop do not touch each other's memory. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define INDEPENDENT
+#endif
+
 #endif

@@ -3,19 +3,24 @@
 #define NAME(name, ...) #name,
 const char *const cbss_method_names[] = {CBSS_METHODS(NAME) NULL};
 
-#define TYPES(X, isa) X(_f32##isa) X(_f64##isa) X(_c64##isa) X(_c128##isa)
+#define TYPES(X, isa)       \
+    X(_f32##isa, _f64##isa) \
+    X(_f64##isa, _f64##isa) X(_c64##isa, _c128##isa) X(_c128##isa, _c128##isa)
 #ifdef __x86_64__
 #define BUILDS(X) TYPES(X, _scalar) TYPES(X, _avx2) TYPES(X, _avx512)
 #else
 #define BUILDS(X) TYPES(X, _scalar)
 #endif
 
-#define DECLARE(build)                                     \
+#define DECLARE(build, in_double)                          \
     extern const cbss_method *const cbss_methods##build[]; \
+    extern const cbss_frame_type cbss_frames##build;       \
+    extern const cbss_joint cbss_joint##in_double;         \
     cbss_sweep cbss_sweep##build;
 BUILDS(DECLARE)
 
-#define LIST(build) {cbss_methods##build, cbss_sweep##build},
+#define LIST(build, in_double) \
+    {cbss_methods##build, cbss_sweep##build, &cbss_frames##build, &cbss_joint##in_double},
 static const cbss_kernels kernels[] = {BUILDS(LIST)};
 
 size_t cbss_instruction_sets(void) {

@@ -3,12 +3,15 @@
 #define CBSS_DISPATCH_H
 
 #include "../cbss.h"
+#include "../joint/joint.h"
 #include "../sweep/sweep.h"
 
 /* The kernels of one number type and instruction set. */
 typedef struct {
     const cbss_method *const *methods; /* in the order of cbss_method_names */
     cbss_sweep *sweep;
+    const cbss_frame_type *frames;
+    const cbss_joint *joint; /* always in double precision */
 } cbss_kernels;
 
 /* Null-terminated. */

@@ -1,0 +1,10 @@
+"""How well recordings of speech are separated."""
+
+import warnings
+
+from matching import accuracy
+
+
+def main():
+    warnings.simplefilter("ignore")
+    accuracy()

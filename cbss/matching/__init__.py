@@ -1,0 +1,1 @@
+"""Second-order separation by matching the correlations of frames."""

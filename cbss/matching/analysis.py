@@ -1,0 +1,125 @@
+"""From the moments of a recording's frames to its sources."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import orthogonal, weighted
+from .joint import SILENCE
+from .separability import margins
+from .stack import Diagonalization, congruence, diagonals
+from .summary import Summary
+from .whitening import whitening
+
+EPSILON = float(np.finfo(float).eps)
+
+
+class Solution(NamedTuple):
+    """Sources have unit variance and come in order of their power in the channels. Each has the
+    sign, or phase, that makes the largest entry of its column of `mixing` positive."""
+
+    components: NDArray
+    mixing: NDArray
+    mean: NDArray
+    rank: int
+    converged: bool
+    costs: NDArray
+    margins: NDArray  # per pair; under 1, the two cannot be told apart
+
+
+def _audible(raw: NDArray, centred: NDArray) -> NDArray | None:
+    """Which frames are neither digital silence nor next to it; None if all are."""
+    powers = diagonals(centred)[:, 0]
+    typical = np.maximum(powers.mean(1, keepdims=True), 1e-300)
+    silent = (powers <= SILENCE * typical + 1e3 * EPSILON * raw).all(0)
+    if not silent.any() or silent.all():
+        return None
+    near = np.convolve(silent, [1, 1, 1])[1:-1] > 0
+    return ~silent if (~near).sum() < (~silent).sum() / 2 else ~near
+
+
+def _hermitian(stack: NDArray) -> NDArray:
+    """Lagged matrices, symmetrised. What is skew in complex ones makes further matrices."""
+    lagged = stack[:, :, 1:]
+    if lagged.size == 0:
+        return stack
+    mirrored = lagged.conj().swapaxes(0, 1)
+    skew = [(lagged - mirrored) / 2j] if stack.dtype.kind == "c" else []
+    return np.concatenate([stack[:, :, :1], (lagged + mirrored) / 2, *skew], 2)
+
+
+class Analysis:
+    """`textbook` centres once and keeps every frame. Otherwise each frame is centred by itself,
+    which removes drift, and silent frames are left out."""
+
+    def __init__(self, summary: Summary, n_sources: int | None, textbook: bool) -> None:
+        self.summary = summary
+        R, means = summary.moments()
+        stack, means = R.transpose(2, 3, 1, 0).copy(), np.ascontiguousarray(means.T)
+        raw = diagonals(stack)[:, 0].copy()
+        stack -= (means[:, None] * means.conj())[:, :, None]
+        mean, self.covariance = summary.overall()
+        covariance = self.covariance
+        if textbook:
+            means = means - mean[:, None]
+            stack += (means[:, None] * means.conj())[:, :, None]
+        elif (audible := _audible(raw, stack)) is not None:
+            stack, (mean, covariance) = stack[..., audible], summary.overall(audible)
+        self.mean = summary.origin + mean
+
+        held = covariance.diagonal().real + abs(self.mean) ** 2
+        rounding = float(np.finfo(summary.dtype).eps) ** 2 * held + 100 * EPSILON * abs(mean) ** 2
+        self.basis = whitening(covariance, rounding)
+        self.rank = len(self.basis.whiten)
+        if self.rank == 0:
+            raise ValueError("every channel of x is constant, so there is nothing to separate")
+        if n_sources is not None and n_sources > self.rank:
+            raise ValueError(
+                f"n_sources is {n_sources}, but x has rank {self.rank}: "
+                "it has too few channels that are neither constant nor combinations of others"
+            )
+        if n_sources is not None and n_sources < self.rank:
+            self.basis = self.basis.strongest(n_sources)
+        self.stack = _hermitian(congruence(self.basis.whiten, stack))
+        self.identity = np.eye(len(self.stack), dtype=self.stack.dtype)
+        # Whitening magnifies the rounding of the sums.
+        gain = (abs(self.basis.whiten) ** 2 @ covariance.diagonal().real).max()
+        self.precision = EPSILON * max(100, gain)
+
+    def by_weights(
+        self, groups: slice, start: Solution | None, tolerance: float, limit: int
+    ) -> Solution:
+        stack = np.ascontiguousarray(self.stack[:, :, groups])
+        regression, W = weighted.Regression(stack, True, self.precision), self.identity
+        if stack.shape[2] > 1:
+            W = orthogonal.rough_start(stack)
+        elif start is not None:
+            W = start.components @ self.basis.colour
+        return self._solution(*weighted.solve(regression, W, tolerance, limit), regression)
+
+    def by_rotations(self, with_covariances: bool, tolerance: float, limit: int) -> Solution:
+        result = orthogonal.solve(
+            self.stack[:, :, int(not with_covariances) :], self.identity, tolerance, limit
+        )
+        regression = weighted.Regression(self.stack, True, self.precision)
+        return self._solution(
+            result, regression.at(result.demixing, weighted.EVIDENCE)[1], regression
+        )
+
+    def _solution(
+        self, result: Diagonalization, pairs: weighted.Pairs, regression: weighted.Regression
+    ) -> Solution:
+        W, A = (
+            result.demixing @ self.basis.whiten,
+            self.basis.colour @ np.linalg.inv(result.demixing),
+        )
+        deviations = np.sqrt(((W @ self.covariance) * W.conj()).sum(1).real)
+        largest = A[abs(A).argmax(0), np.arange(len(W))]
+        gains = deviations * abs(largest) / largest
+        W, A = W / gains[:, None], A * gains
+        order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
+        groups, frames = regression.stack.shape[2:]
+        margin = margins(pairs, groups, frames, self.summary.length)[order][:, order]
+        W, A, mean = (a.astype(self.summary.dtype) for a in (W[order], A[:, order], self.mean))
+        return Solution(W, A, mean, self.rank, result.converged, result.costs, margin)
