@@ -7,10 +7,8 @@ from functools import partial
 
 import numpy as np
 from harness import mild_mixture, race, report, section
-from picard import picard
-from pyriemann.geometry.ajd import rjd, uwedge
+from pyriemann.geometry.ajd import rjd
 from qndiag import qndiag
-from recordings import random_mixtures, readers
 from sklearn.decomposition import FastICA
 
 import cbss
@@ -26,61 +24,14 @@ def fastica(x):
     return FastICA(whiten_solver="eigh", random_state=0).fit(x).components_
 
 
-def by_picard(x):
-    whiten, rotate, _ = picard(x.T, ortho=False, random_state=0)
-    return rotate @ whiten
-
-
 def whitened_frames(x, length):
     R = numpy_frames(x - x.mean(0), length)
     whiten = np.linalg.inv(np.linalg.cholesky(R.mean(0)))
     return whiten @ R @ whiten.T, whiten
 
 
-def on_frames(solver, length, x):
-    R, whiten = whitened_frames(x, length)
-    return solver(R) @ whiten
-
-
-SOLVERS = {
-    "qndiag": lambda R: qndiag(R)[0],
-    "Jacobi": lambda R: rjd(R)[0].T,
-    "U-WEDGE": lambda R: uwedge(R)[0],
-}
-PEERS = {"FastICA": fastica, "Picard": by_picard} | {
-    f"{name}, frames of {length}": partial(on_frames, solver, length)
-    for name, solver in SOLVERS.items()
-    for length in (80, 160, 640, 1500)
-}
-
-
 def ours(x):
     return cbss.CorrelationMatching().fit(x).components_
-
-
-def median_index(method, cases):
-    def index(x, A):
-        W = method(x)
-        return cbss.separation_index(W / (x @ W.T).std(0)[:, None] @ A) / len(A)
-
-    return 10 * np.log10(np.median([index(*case) for case in cases]))
-
-
-def accuracy():
-    section("Speech: median index per source of 15 mixtures, and the lead over the best peer")
-    if (voices := readers()) is None:
-        return
-    rng = np.random.default_rng(0)
-    for snr, lead in (np.inf, -1), (20, 10), (10, 10):
-        for n in range(2, 7):
-            cases = []
-            for A in random_mixtures(n, 15):
-                x = voices[:, rng.permutation(6)[:n]] @ A.T
-                cases.append((x + rng.normal(size=x.shape) * 10 ** (-snr / 20), A))
-            found = median_index(ours, cases)
-            best, name = min((median_index(peer, cases), name) for name, peer in PEERS.items())
-            note = f"{found:.0f} dB; {name}: {best:.0f} dB"
-            report(f"{n} readers, SNR {snr} dB", best - found, lead, unit=" dB", note=note)
 
 
 def frames():

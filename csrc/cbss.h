@@ -112,7 +112,7 @@ void cbss_demixing(const cbss_separator *separator, void *matrix, void *mean);
                (CBSS_HISTORY(longest_lag) + CBSS_TILE + 16) * (scalar_bytes) / 8) + \
      8)
 #define CBSS_HISTORY(longest_lag) (((longest_lag) + 15) / 16 * 16)
-#define CBSS_TILE 256
+#define CBSS_TILE 512
 
 typedef struct cbss_frames cbss_frames;
 

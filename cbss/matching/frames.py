@@ -41,7 +41,7 @@ def correlate(
 
     work = framing.length * n * (8 + n * len(lags) // 2)
     workers = 1 if count * work <= SMALL_JOB else thread_count(threads)
-    per_task = min(-(-count // (2 * workers - 1)), LONGEST_TASK // work)
+    per_task = min(-(-count // (4 * workers if workers > 1 else 1)), LONGEST_TASK // work)
     if not native:
         per_task = min(per_task, CONVERTED_VALUES // (max(framing.hop, framing.length) * n))
     per_task = max(1, per_task)

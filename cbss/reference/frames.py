@@ -10,7 +10,7 @@ from .._checks import real_dtype, working_dtype
 from ..matching.framing import Framing, checked_origin
 from .arithmetic import from_parts, total
 
-TILE = 256
+TILE = 512
 
 
 def _sum_over_time(products: NDArray) -> NDArray:

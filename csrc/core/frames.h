@@ -11,14 +11,20 @@
 #if defined(__SSE2__) || defined(__aarch64__)
 #include "vector.h"
 typedef scalar run __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
+typedef scalar short_run __attribute__((vector_size(16), aligned(4), may_alias));
+#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
-typedef scalar run;
+typedef scalar run, short_run;
+#define PREFETCH(address) (void)(address)
 #endif
 
 enum {
     RUN = sizeof(run) / sizeof(scalar), /* successive samples in a register */
     PARTIALS = 64 / sizeof(scalar),
-    PANEL = 3, /* rows and columns whose sums share the registers */
+    AHEAD = 2048 / sizeof(scalar), /* how far reading runs ahead */
+    RUNS = PARTIALS / RUN,
+    PANEL = 3, /* rows by columns whose sums share the registers */
+    PANEL_WIDTH = RUNS < 4 ? 4 / RUNS : 1,
 };
 
 /* A complex channel is two rows, so one real kernel serves both. */
@@ -39,33 +45,38 @@ static inline frame_memory frames_layout(const cbss_frames *f) {
     return m;
 }
 
-static ALWAYS_INLINE scalar add_partials(run partial[PARTIALS / RUN]) {
-    for (size_t half = PARTIALS / RUN / 2; half; half /= 2)
-        FOR(h, half) partial[h] += partial[h + half];
-    scalar *lanes = (scalar *)partial;
-    for (size_t half = RUN / 2; half; half /= 2)
-        FOR(h, half) lanes[h] += lanes[h + half];
-    return lanes[0];
+static ALWAYS_INLINE scalar add_partials(const run partial[RUNS]) {
+    enum { SHORTS = sizeof(run) / sizeof(short_run), LAST = RUN / SHORTS };
+    union {
+        run runs[RUNS];
+        short_run shorts[SHORTS];
+        scalar last[LAST];
+    } sum;
+    FOR(h, RUNS) sum.runs[h] = partial[h];
+    for (size_t half = RUNS / 2; half; half /= 2)
+        FOR(h, half) sum.runs[h] += sum.runs[h + half];
+    for (size_t half = SHORTS / 2; half; half /= 2)
+        FOR(h, half) sum.shorts[h] += sum.shorts[h + half];
+    for (size_t half = LAST / 2; half; half /= 2)
+        FOR(h, half) sum.last[h] += sum.last[h + half];
+    return sum.last[0];
 }
 
 /* Adds the products of `height` rows at a with `width` rows at b. With `lower`, a is b. */
 static ALWAYS_INLINE void add_panel(size_t height, size_t width, bool lower, size_t length,
                                     frame_memory m, const scalar *a, const scalar *b, double *out) {
-    run partial[PANEL][PANEL][PARTIALS / RUN];
-    FOR(h, PARTIALS / RUN) {
-        run sum[PANEL][PANEL];
-        FOR(i, height)
-            FOR(j, width) sum[i][j] = (run){0};
-        for (size_t t = h * RUN; t < length; t += PARTIALS)
+    run sum[PANEL][4][RUNS];
+    FOR(i, height)
+        FOR(j, width)
+            FOR(h, RUNS) sum[i][j][h] = (run){0};
+    for (size_t t = 0; t < length; t += PARTIALS)
+        FOR(h, RUNS)
             FOR(i, height)
                 FOR(j, lower ? i + 1 : width)
-                    sum[i][j] +=
-                        *(const run *)(a + i * m.pitch + t) * *(const run *)(b + j * m.pitch + t);
-        FOR(i, height)
-            FOR(j, width) partial[i][j][h] = sum[i][j];
-    }
+                    sum[i][j][h] += ((const run *)(a + i * m.pitch + t))[h] *
+                                    ((const run *)(b + j *m.pitch + t))[h];
     FOR(i, height)
-        FOR(j, lower ? i + 1 : width) out[i * m.rows + j] += add_partials(partial[i][j]);
+        FOR(j, lower ? i + 1 : width) out[i * m.rows + j] += add_partials(sum[i][j]);
 }
 
 static ALWAYS_INLINE void add_rows(size_t height, size_t i, size_t lag, size_t length,
@@ -74,8 +85,8 @@ static ALWAYS_INLINE void add_rows(size_t height, size_t i, size_t lag, size_t l
     const size_t end = lag ? m.rows : i;
     size_t j = 0;
     out += i * m.rows;
-    for (; j + PANEL <= end; j += PANEL)
-        add_panel(height, PANEL, false, length, m, a, b + j * m.pitch, out + j);
+    for (; j + PANEL_WIDTH <= end; j += PANEL_WIDTH)
+        add_panel(height, PANEL_WIDTH, false, length, m, a, b + j * m.pitch, out + j);
     for (; j < end; j++) add_panel(height, 1, false, length, m, a, b + j * m.pitch, out + j);
     if (!lag) add_panel(height, height, true, length, m, a, a, out + i);
 }
@@ -85,9 +96,9 @@ static void add_tile(const cbss_frames *f, frame_memory m, size_t filled) {
     FOR(i, m.rows) {
         scalar *row = m.tile + i * m.pitch;
         for (size_t t = filled; t < length; t++) row[t] = 0;
-        run partial[PARTIALS / RUN] = {0};
+        run partial[RUNS] = {0};
         for (size_t t = 0; t < length; t += PARTIALS)
-            FOR(h, PARTIALS / RUN) partial[h] += *(const run *)(row + t + h * RUN);
+            FOR(h, RUNS) partial[h] += *(const run *)(row + t + h * RUN);
         m.sums[i] += add_partials(partial);
     }
     FOR(k, f->lag_count) {
@@ -122,10 +133,24 @@ static void fill_tile(frame_memory m, size_t at, size_t count, const scalar *x, 
         else gather(1, count, x, 1, m.origin, tile, m.pitch);
         return;
     }
+    size_t t = 0;
+    /* Interleaved samples are read in the order of memory, a register of them at a time. */
+    if (across == PARTS)
+        for (; t + RUN <= count; t += RUN, x += RUN * step) {
+            for (size_t i = 0; i < RUN * m.rows; i += PARTIALS) PREFETCH(x + i + AHEAD);
+            FOR(i, m.rows) {
+                union {
+                    run whole;
+                    scalar lanes[RUN];
+                } column;
+                FOR(lane, RUN) column.lanes[lane] = x[(ptrdiff_t)lane * step + (ptrdiff_t)i];
+                *(run *)(tile + i * m.pitch + t) = column.whole - m.origin[i];
+            }
+        }
     for (size_t i = 0; i < m.rows; i += PARTS, x += across) {
-        if (step == PARTS)
-            gather(PARTS, count, x, PARTS, m.origin + i, tile + i * m.pitch, m.pitch);
-        else gather(PARTS, count, x, step, m.origin + i, tile + i * m.pitch, m.pitch);
+        scalar *row = tile + i * m.pitch + t;
+        if (step == PARTS) gather(PARTS, count - t, x, PARTS, m.origin + i, row, m.pitch);
+        else gather(PARTS, count - t, x, step, m.origin + i, row, m.pitch);
     }
 }
 
