@@ -24,6 +24,7 @@ if platform.machine() == "x86_64":
     INSTRUCTION_SETS["avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512vl"]
 
 PER_INSTRUCTION_SET = sorted(glob("csrc/**/*_[fc][0-9]*.c", recursive=True))
+STREAMS = glob("csrc/cbss_[fc][0-9]*.c")
 BUILT_ONCE = sorted(set(glob("csrc/**/*.c", recursive=True)) - set(PER_INSTRUCTION_SET))
 
 
@@ -39,6 +40,7 @@ class BuildKernels(build_ext):
 
     def build_extension(self, extension):
         jobs = [(source, name) for name in INSTRUCTION_SETS for source in PER_INSTRUCTION_SET]
+        jobs = [job for job in jobs if job[1] != "avx512" or job[0] not in STREAMS]
         jobs += [(source, "scalar") for source in BUILT_ONCE]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             extension.extra_objects = list(pool.map(lambda job: self.compile_kernel(*job), jobs))

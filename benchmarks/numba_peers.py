@@ -72,7 +72,25 @@ def pws_2x2_demixing(state):
     return c * l1 + s * l2 * t, s * l2, c * l2 * t - s * l1, c * l2
 
 
+@inline
+def easi_2x2(state, x1, x2, mu):
+    a, b, c, d = state
+    y1, y2 = a * x1 + b * x2, c * x1 + d * x2
+    p1, p2, yy = y1 * y1, y2 * y2, y1 * y2
+    white = mu / (1 + mu * (p1 + p2))
+    turn = mu / (1 + mu * (p1 * p1 + p2 * p2)) * yy * (p1 - p2)
+    e11, e12, e21, e22 = white * (p1 - 1), white * yy + turn, white * yy - turn, white * (p2 - 1)
+    first = a - e11 * a - e12 * c, b - e11 * b - e12 * d
+    return (*first, c - e21 * a - e22 * c, d - e21 * b - e22 * d), y1, y2
+
+
+@inline
+def easi_2x2_demixing(state):
+    return state
+
+
 SCALAR = {
+    "easi_published": (easi_2x2, easi_2x2_demixing, (1.0, 0.0, 0.0, 1.0)),
     "ns_published": (ns_2x2, ns_2x2_demixing, (0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0)),
     "pws_published": (pws_2x2, pws_2x2_demixing, (0.0, 1.0, 0.0, 1.0, 1.0)),
 }
@@ -186,7 +204,34 @@ def pws_demixing(n, M, v, B):
     multiply(n, M[1], M[2], B)
 
 
-GENERAL = {"ns_published": (ns_step, ns_demixing), "pws_published": (pws_step, pws_demixing)}
+@inline
+def easi_step(n, M, v, x, y, mu):
+    B, yB, gB, second, fourth = M[0], v[0], v[1], 0.0, 0.0
+    for i in range(n):
+        y[i] = dot(n, B[i], x)
+        second, fourth, yB[i], gB[i] = second + y[i] ** 2, fourth + y[i] ** 4, 0.0, 0.0
+    for i in range(n):
+        yi, gi = y[i], y[i] ** 3
+        for k in range(n):
+            yB[k] += yi * B[i, k]
+            gB[k] += gi * B[i, k]
+    white, turn = mu / (1 + mu * second), mu / (1 + mu * fourth)
+    for i in range(n):
+        of_yB, of_gB = white * y[i] + turn * y[i] ** 3, turn * y[i]
+        for k in range(n):
+            B[i, k] += white * B[i, k] - of_yB * yB[k] + of_gB * gB[k]
+
+
+@inline
+def easi_demixing(n, M, v, B):
+    B[:] = M[0]
+
+
+GENERAL = {
+    "easi_published": (easi_step, easi_demixing),
+    "ns_published": (ns_step, ns_demixing),
+    "pws_published": (pws_step, pws_demixing),
+}
 
 
 @inline

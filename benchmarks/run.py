@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 import cbss
 
-ALL = ["sweeps", "streams", "matching", "speech"]
+ALL = ["sweeps", "streams", "matching", "speech", "convergence"]
 
 blas = ", ".join({f"{p['internal_api']} {p.get('architecture', '')}" for p in threadpool_info()})
 print(f"cbss on {cbss.instruction_set()}, {THREADS} threads; numpy {np.__version__} with {blas}")

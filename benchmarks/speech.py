@@ -64,7 +64,7 @@ def adaptive(voices):
     section("Speech: pairs of readers that end under -20 dB")
     A = np.array([[1, 0.9], [0.7, 1]])
     pairs = [voices[:, pair] @ A.T for pair in itertools.permutations(range(6), 2)]
-    for kind, share in (cbss.NS, 90), (cbss.PWS, 90):
+    for kind, share in (cbss.NS, 90), (cbss.PWS, 90), (cbss.EASI, None), (cbss.OnlineICA, 100):
         indices = cbss.separation_index([kind().fit(x).components_ @ A for x in pairs])
         note = f"median {10 * np.log10(np.median(indices)):.0f} dB"
         report(kind.__name__, 100 * np.mean(indices < 0.01), share, unit=" %", note=note)

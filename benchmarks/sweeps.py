@@ -100,6 +100,20 @@ def other_sizes():
             report(f"{name}, safe defaults against published", c / safe, 0.33)
 
 
+def against_numpy():
+    section("Sweeps of every recursion against numpy")
+    for kind in cbss.NS, cbss.PWS, cbss.EASI, cbss.EASI.as_published, cbss.OnlineICA:
+        for sources, n in ("4-PAM", 2), ("4-PAM", 4), ("QPSK", 2), ("QPSK", 3):
+            study = {"sources": sources, "samples": 100 if kind is cbss.OnlineICA else 400}
+            runs = (
+                ours(kind(), n, 4096 // n, run, **study)
+                for run in (cbss.sweep, cbss.reference.sweep)
+            )
+            c, reference = race(*runs, seconds=0.2)
+            report(f"{kind.__name__}, {n} x {sources}", reference / c, 20)
+
+
 def main():
     headline()
     other_sizes()
+    against_numpy()

@@ -2,7 +2,9 @@
 
 from . import reference
 from ._kernels import instruction_set
+from .adaptive.easi import EASI
 from .adaptive.ns import NS
+from .adaptive.online_ica import OnlineICA
 from .adaptive.pws import PWS
 from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
 from .indices import amari_index, md_index, separation_index
@@ -15,6 +17,7 @@ from .matching.joint import joint_diagonalize
 from .separator import load
 
 __all__ = [
+    "EASI",
     "NS",
     "PWS",
     "ConvergenceWarning",
@@ -22,6 +25,7 @@ __all__ = [
     "DivergenceError",
     "FrameAccumulator",
     "NotFittedError",
+    "OnlineICA",
     "SeparabilityWarning",
     "SweepResult",
     "amari_index",

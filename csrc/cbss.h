@@ -12,9 +12,12 @@
  * The suffix of a method gives the type of its samples and its memory: _f32 float, _f64 double,
  * _c64 and _c128 pairs of those (real part first). Settings are real, in that precision:
  *
- *     ns, pws        step, halving, memory (or INFINITY), kurtosis_sign (or 0 to find it)
+ *     ns, pws, easi  step, halving, memory (or INFINITY), kurtosis_sign (or 0 to find it)
  *     ns_published   step, gain_step, moment_step, kurtosis_sign
  *     pws_published  step, gain_step, whitening_step, kurtosis_sign
+ *     easi_published step, kurtosis_sign
+ *     online_ica     memory (or INFINITY)
+ *     subspace       sources, memory: a stage to put first if there are more sensors than sources
  *
  * Samples are interleaved: all channels of one instant, then the next instant.
  */

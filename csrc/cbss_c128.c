@@ -1,6 +1,5 @@
-/* The library for complex double samples. */
+/* The recursions for complex double samples. */
 #define CBSS_TYPE _c128
 #define CBSS_BITS 64
 #define CBSS_COMPLEX 1
 #include "core/stream.h"
-#include "core/frames.h"

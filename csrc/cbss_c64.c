@@ -1,6 +1,5 @@
-/* The library for complex float samples. */
+/* The recursions for complex float samples. */
 #define CBSS_TYPE _c64
 #define CBSS_BITS 32
 #define CBSS_COMPLEX 1
 #include "core/stream.h"
-#include "core/frames.h"

@@ -14,7 +14,7 @@ HARD = np.array([[1, 0.9], [0.7, 1]])
 ADAPTIVE = [kind for kind in Adaptive.classes.values() if hasattr(kind, "method")]
 SAFE = [kind for kind in ADAPTIVE if not issubclass(kind, Published)]
 PUBLISHED = [kind for kind in ADAPTIVE if issubclass(kind, Published)]
-DTYPES = ["float64", "float32"]
+DTYPES = ["float64", "float32", "complex128", "complex64"]
 
 
 def each(kinds):
@@ -62,6 +62,10 @@ def random_mixtures(n, count, seed=0):
         drawn /= np.linalg.norm(drawn, axis=2, keepdims=True)
         kept = np.concatenate([kept, drawn[np.linalg.cond(drawn) < 10]])
     return kept[:count]
+
+
+def with_noise(x, snr_db):
+    return x + np.random.default_rng(1).normal(size=x.shape) * x.std() * 10 ** (-snr_db / 20)
 
 
 def index_db(separator, mixing):

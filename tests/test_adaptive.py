@@ -101,3 +101,22 @@ def test_an_unknown_instruction_set_is_refused(monkeypatch):
     monkeypatch.setenv("CBSS_ISA", "mmx")
     with pytest.raises(ValueError, match="CBSS_ISA"):
         cbss.NS().process(mixed(5, 2))
+
+
+def test_the_subspace_stage_is_traced_stored_and_rolled_back(tmp_path):
+    x, separator = mixed(900, 4, "complex128") + 1, cbss.EASI(n_sources=2)
+    trace = separator.process_with_trajectory(x[:500])
+    expected = np.einsum("tik,tk->ti", trace.demixing[:-1], x[1:500] - trace.means[:-1])
+    np.testing.assert_allclose(trace.outputs[1:], expected, atol=1e-9)
+    separator.save(tmp_path / "state")
+    with pytest.raises(ValueError, match="NaN"):
+        separator.process(np.vstack([np.tile(x, (20, 1)), x[:1] * np.nan]))
+    assert_same_bits(cbss.load(tmp_path / "state").process(x[500:]), separator.process(x[500:]))
+
+
+def test_an_imaginary_part_is_never_dropped():
+    x = mixed(100, 2, "complex128")
+    ns = cbss.NS().fit(x.real)
+    with pytest.raises(TypeError, match="complex"):
+        ns.process(x)
+    np.testing.assert_allclose(ns.inverse_transform(ns.transform(x)), x)

@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import signal
-from support import assert_same_bits, index_db, mild_mixture, random_mixtures, sources
+from support import assert_same_bits, index_db, mild_mixture, random_mixtures, sources, with_noise
 
 import cbss
 from cbss import CorrelationMatching
@@ -18,10 +18,6 @@ def coloured(poles, samples=30_000):
     noise = np.random.default_rng(0).normal(size=(len(poles), samples))
     s = np.column_stack([signal.lfilter([1], [1, -p], row) for p, row in zip(poles, noise)])
     return s / s.std(0)
-
-
-def with_noise(x, snr_db):
-    return x + np.random.default_rng(1).normal(size=x.shape) * x.std() * 10 ** (-snr_db / 20)
 
 
 @pytest.mark.parametrize("n", [2, 4, 6])

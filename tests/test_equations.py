@@ -75,6 +75,32 @@ def test_published_pws_follows_its_description():
     np.testing.assert_allclose(outputs, expected, atol=1e-11)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_pws_turns_up_the_gradient_of_eq_5(dtype):
+    x, mu = mixed(1, 2, dtype, "uniform"), 1e-7
+    pws = cbss.PWS.as_published(mu, 0, 0, 1).partial_fit(x)
+
+    def contrast(s):
+        return (abs(np.array([[1, s], [-np.conj(s), 1]]) @ x[0]) ** 4).sum()
+
+    gradient = sum(
+        u * (contrast(1e-6 * u) - contrast(-1e-6 * u)) / 2e-6
+        for u in ([1, 1j] if "complex" in dtype else [1])
+    )
+    assert pws.components_[0, 1] == pytest.approx(mu * gradient / 4, rel=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_published_easi_follows_its_matrix_formula(dtype):
+    inputs, mu, B = mixed(300, 3, dtype), 0.01, np.eye(3)
+    for x in inputs:
+        y = B @ x
+        g, outer = abs(y) ** 2 * y, lambda a, b: np.outer(a, b.conj())
+        whiten = (outer(y, y) - np.eye(3)) / (1 + mu * np.vdot(y, y))
+        B = B - mu * (whiten + (outer(g, y) - outer(y, g)) / (1 + mu * abs(np.vdot(y, g)))) @ B
+    np.testing.assert_allclose(cbss.EASI.as_published(mu).fit(inputs).components_, B, atol=1e-12)
+
+
 def test_pws_stays_orthogonal_in_single_precision():
     """With its whitening held at I, the demixing matrix is the rotation itself."""
     pws, x = cbss.PWS.as_published(1e-4, 0, 0), mixed(100_000, 3, "float32")

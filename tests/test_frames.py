@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-from support import assert_same_bits, every_instruction_set, mixed
+from support import DTYPES, assert_same_bits, every_instruction_set, mixed
 
 import cbss
-
-DTYPES = ["float64", "float32", "complex128", "complex64"]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])

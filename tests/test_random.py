@@ -49,3 +49,13 @@ def test_neighbouring_trials_seeds_streams_and_samples_are_uncorrelated():
     )
     for other in [*others, np.roll(a, 1, 0), np.roll(a, 1, 1)]:
         assert abs(np.mean(a * other)) < 4 / np.sqrt(a.size)
+
+
+@pytest.mark.parametrize(("law", "points"), [("QPSK", 4), ("8-PSK", 8), ("16-QAM", 16)])
+def test_constellations_are_even_and_circular(law, points):
+    found, counts = np.unique(draw_source(generator(10_000), LAWS[law]), return_counts=True)
+    assert len(found) == points
+    np.testing.assert_allclose(
+        [np.mean(abs(found) ** 2), found.mean(), np.mean(found**2)], [1, 0, 0], atol=1e-12
+    )
+    assert stats.chisquare(counts).pvalue > 0.001

@@ -4,7 +4,17 @@ import itertools
 
 import numpy as np
 import pytest
-from support import HARD, SAFE, each, index_db, mild_mixture, mixed, random_mixtures, sources
+from support import (
+    HARD,
+    SAFE,
+    each,
+    index_db,
+    mild_mixture,
+    mixed,
+    random_mixtures,
+    sources,
+    with_noise,
+)
 
 import cbss
 
@@ -75,3 +85,29 @@ def test_a_given_kurtosis_sign_is_obeyed(kind):
     x = mixed(20_000, 2)
     assert index_db(kind(kurtosis_sign=-1).fit(x), mild_mixture(2)) < -30
     assert index_db(kind(kurtosis_sign=1).fit(x), mild_mixture(2)) > -10
+
+
+@each(SAFE)
+@pytest.mark.parametrize("law", ["QPSK", "8-PSK", "16-QAM"])
+@pytest.mark.parametrize("dtype", ["complex128", "complex64"])
+def test_complex_sources(kind, law, dtype):
+    mixing = np.random.default_rng(0).normal(size=(3, 6)).view(complex)
+    result = cbss.sweep(kind(), sources=law, mixing=mixing, trials=50, samples=10_000, dtype=dtype)
+    assert result.separated[-1] == 1
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_more_sensors_than_sources(kind, dtype):
+    mixing = np.random.default_rng(0).normal(size=(8, 3))
+    s = sources("uniform", 30_000, 3)
+    x = with_noise(s @ mixing.T, 20) + 100
+    x[:, :2], mixing[:2] = 5, 0
+    separator = kind(n_sources=3).fit((1e-12 * x).astype(dtype))
+    assert index_db(separator, mixing) < -25
+    # As little noise gets through as with the true mixture's pseudo-inverse.
+    noise_gains = (
+        np.linalg.norm(B) for B in (1e-12 * separator.components_, np.linalg.pinv(mixing))
+    )
+    assert next(noise_gains) < 1.03 * next(noise_gains)
+    assert separator.mixing_.shape == (8, 3)

@@ -25,9 +25,9 @@ def rewrite(path, header=None, **changes):
         ({"header": {"version": 99}}, "upgrade cbss"),
         ({"header": {"class": "os.system"}}, "damaged"),
         ({"header": {"settings": {"step": -1}}}, "step"),
-        ({"state": np.zeros(3)}, "does not fit"),
+        ({"ns": np.zeros(3)}, "does not fit"),
         ({"mean": np.zeros(9)}, "does not fit"),
-        ({"state": np.array([print], object)}, "damaged"),
+        ({"ns": np.array([print], object)}, "damaged"),
     ],
 )
 def test_altered_files_are_refused(saved, changes, cause):

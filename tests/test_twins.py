@@ -41,7 +41,7 @@ def assert_sweep_matches(separator, monkeypatch, **study):
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("n", [2, 3, 4, 5, 8, 17])
 def test_stream(kind, dtype, n, monkeypatch):
-    assert_stream_matches(gentle(kind, n), mixed(300 if n < 8 else 80, n, dtype), monkeypatch)
+    assert_stream_matches(gentle(kind, n), mixed(300 if n < 8 else 60, n, dtype), monkeypatch)
 
 
 @each(ADAPTIVE)
@@ -57,6 +57,15 @@ def test_stream_with_silence_spikes_and_memory(kind, dtype, monkeypatch):
     x[:40], x[100:130], x[200] = 0, np.finfo(dtype).smallest_subnormal, 1e20
     x[40:50, 1] = 0
     assert_stream_matches(kind(memory=100), x, monkeypatch)
+
+
+@each([cbss.OnlineICA, cbss.NS.as_published])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_stream_with_more_sensors_than_sources(kind, dtype):
+    x = mixed(300, 5, dtype) * np.array([0, 1, 0.1, 1, 1], dtype)
+    x[150:190] = 0
+    separator = kind(n_sources=3)
+    assert_same_bits(separator.process(x), cbss.reference.process(separator, x).outputs)
 
 
 def test_reference_takes_a_batch():

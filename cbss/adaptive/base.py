@@ -11,6 +11,7 @@ from .. import _checks
 from ..errors import DivergenceError
 from ..separator import Separator
 from . import settings
+from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
 
 Self = TypeVar("Self", bound="Adaptive")
@@ -21,30 +22,47 @@ class Adaptive(Separator):
     """A recursion of the C core. Subclasses name it and list its settings in C's order.
 
     The first block fixes the number of channels and the precision. A block that raises an error
-    leaves the state as it was. Settings may be changed between blocks.
+    leaves the state as it was. Settings may be changed between blocks. With `n_sources` below the
+    number of channels, the recursion runs in their strongest subspace, which is tracked too.
     """
 
     method: ClassVar[str]
     remedy: ClassVar[str] = "check for constant or duplicated channels and values near overflow"
+
+    n_sources: int | None = dataclasses.field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
         self._stream: Stream | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_setting = name in self.__dataclass_fields__
-        if is_setting:
+        stream = getattr(self, "_stream", None)
+        if name == "n_sources":
+            if value is not None:
+                _checks.whole_number(value, name, 2, _checks.MAX_CHANNELS)
+            if stream and value != self.n_sources:
+                self.reset()
+        elif name in self.__dataclass_fields__:
             self.encode_setting(name, value)
         super().__setattr__(name, value)
-        if is_setting and (stream := getattr(self, "_stream", None)):
+        if stream and name in self.setting_names():
             with self._lock:
-                stream.configure(self.encoded_settings())
+                for subspace in stream.stages[:-1]:
+                    subspace.settings[:] = self.subspace_settings(stream.channels)
+                stream.stages[-1].settings[:] = self.encoded_settings()
 
     def encode_setting(self, name: str, value: Any) -> float:
         return settings.encode(name, value)
 
     def setting_names(self) -> list[str]:
-        return list(self.get_params())
+        """Those that the recursion itself reads."""
+        return [name for name in self.get_params() if name != "n_sources"]
+
+    def subspace_settings(self, channels: int) -> list[float]:
+        sources = int(self.n_sources or channels)
+        if sources > channels:
+            raise ValueError(f"n_sources is {sources}, but there are only {channels} channels")
+        return [sources, settings.encode("memory", getattr(self, "memory", None))]
 
     def encoded_settings(self) -> list[float]:
         """The settings as C reads them."""
@@ -67,7 +85,7 @@ class Adaptive(Separator):
                 x = block
             else:
                 x, stream = self._prepare(block, stream)
-            y = np.empty(x.shape, stream.dtype)
+            y = np.empty((len(x), stream.sources), stream.dtype)
             try:
                 stream.run(x, y)
             except StreamFailure as failure:
@@ -128,7 +146,11 @@ class Adaptive(Separator):
         return x, stream
 
     def _new_stream(self, channels: int, dtype: np.dtype) -> Stream:
-        return Stream(self.method, self.encoded_settings(), channels, dtype)
+        reduction = self.subspace_settings(channels)
+        recursion = Stage(self.method, self.encoded_settings(), int(reduction[0]), dtype)
+        if recursion.channels == channels:
+            return Stream(recursion)
+        return Stream(Reduced(Stage("subspace", reduction, channels, dtype), recursion))
 
     def _explain(self, failure: StreamFailure, x: NDArray, stream: Stream) -> NoReturn:
         try:
@@ -148,23 +170,28 @@ class Adaptive(Separator):
 
     def _model(self) -> tuple[NDArray, NDArray]:
         with self._lock:
-            return self._started().model()
+            return self._started().engine.model()
 
     def _export(self) -> dict[str, Any]:
         with self._lock:
             stream = self._stream
             if stream is None:
                 return {}
-            return {"state": stream.state.copy(), "mean": stream.model()[1], "seen": stream.seen}
+            states = {stage.method: stage.learnt.copy() for stage in stream.stages}
+            return {**states, "mean": stream.engine.model()[1], "seen": stream.seen}
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
-        mean, state = _checks.signals(arrays["mean"][None]), arrays["state"]
+        mean = _checks.signals(arrays["mean"][None])
         stream = self._new_stream(mean.shape[1], _checks.working_dtype(mean.dtype))
-        learnt = slice(len(self.setting_names()), None)
-        fits = state.shape == stream.state.shape and state.dtype.name == stream.state.dtype.name
-        if not (fits and np.isfinite(state[learnt]).all()):
-            raise ValueError("its state does not fit its separator")
-        stream.state[learnt] = state[learnt]
+        for stage in stream.stages:
+            learnt = arrays[stage.method]
+            fits = (learnt.shape, learnt.dtype.name) == (
+                stage.learnt.shape,
+                stage.learnt.dtype.name,
+            )
+            if not (fits and np.isfinite(learnt).all()):
+                raise ValueError("its state does not fit its separator")
+            stage.learnt[:] = learnt
         stream.seen = _checks.whole_number(int(arrays["seen"]), "the sample count")
         self._stream = stream
 

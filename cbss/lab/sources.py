@@ -1,5 +1,6 @@
 """The laws that sources are drawn from. All have zero mean and unit power."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -19,12 +20,19 @@ class Law(NamedTuple):
     bits: int = 0
     parts: int = 1
 
+    @property
+    def is_complex(self) -> bool:
+        return self.parts == 2 or self.kind == Kind.PSK8
+
 
 LAWS = {
     "binary": Law(Kind.PAM, 1),
     "4-PAM": Law(Kind.PAM, 2),
     "uniform": Law(Kind.UNIFORM),
     "Laplace": Law(Kind.LAPLACE),
+    "QPSK": Law(Kind.PAM, 1, 2),
+    "8-PSK": Law(Kind.PSK8, 3),
+    "16-QAM": Law(Kind.PAM, 2, 2),
 }
 
 
@@ -40,3 +48,11 @@ def find_law(name: str) -> Law:
     if not isinstance(name, str) or _key(name) not in _BY_KEY:
         raise ValueError(f"unknown source law {name!r}; the laws are {', '.join(LAWS)}")
     return _BY_KEY[_key(name)]
+
+
+def find_laws(sources: str | Sequence[str], n: int) -> tuple[Law, ...]:
+    """One law for all n sources, or one each."""
+    names = [sources] * n if isinstance(sources, str) else list(sources)
+    if len(names) != n:
+        raise ValueError(f"sources names {len(names)} laws, but mixing has {n} columns")
+    return tuple(map(find_law, names))

@@ -2,14 +2,14 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _checks
-from .sources import Law, find_law
+from .sources import Law, find_laws
 
 MAX_SOURCES = 128
 MAX_CELLS = 100_000
@@ -82,7 +82,7 @@ def make_study(
     separator: Any,
     grid: dict[str, list[Any]],
     *,
-    sources: str = "binary",
+    sources: str | Sequence[str] = "binary",
     mixing: ArrayLike,
     trials: int = 1000,
     samples: int = 2000,
@@ -94,8 +94,7 @@ def make_study(
     trials = _checks.whole_number(trials, "trials", most=2**48)
     samples = _checks.whole_number(samples, "samples", most=2**48)
     every = -(-samples // 100) if every is None else _checks.whole_number(every, "every")
-    precision = np.dtype(dtype)
-    _checks.one_of(precision.name, "dtype", ["float32", "float64"])
+    _checks.one_of(np.dtype(dtype).name, "dtype", [kind.name for kind in _checks.DTYPES])
     settings = _settings(separator, grid)
     if (values := len(settings) * -(-samples // every)) > MAX_VALUES:
         raise ValueError(
@@ -104,11 +103,15 @@ def make_study(
         )
     matrices = _mixing(mixing, trials)
     n = matrices.shape[-1]
+    laws = find_laws(sources, n)
+    number = _checks.working_dtype(np.dtype(dtype))
+    if matrices.dtype.kind == "c" or any(law.is_complex for law in laws):
+        number = np.result_type(number, np.complex64)
     return Study(
         method=separator.method,
-        settings=settings.astype(precision.name),
-        laws=(find_law(sources),) * n,
-        mixing=matrices.astype(precision.name, casting="same_kind", copy=False),
+        settings=settings.astype(_checks.real_dtype(number)),
+        laws=laws,
+        mixing=matrices.astype(number, copy=False),
         trials=range(trials),
         samples=samples,
         every=min(every, samples),

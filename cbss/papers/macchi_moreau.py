@@ -47,7 +47,7 @@ def _best_steps(separator: Adaptive, seed: int, **scenario: Any) -> dict[str, fl
 
 def _curves(separator: Adaptive, trials: int, seed: int, **scenario: Any) -> Curves:
     steps = _best_steps(separator, seed, **scenario)
-    tuned = type(separator)(**steps)
+    tuned = type(separator)().set_params(**steps)
     few, many = (sweep(tuned, trials=t, seed=seed, **scenario) for t in (PAPER_TRIALS, trials))
     return Curves(steps, few, many)
 

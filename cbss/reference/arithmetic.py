@@ -77,6 +77,21 @@ def mirrored(A: NDArray) -> NDArray:
     return np.where(np.tri(len(A), dtype=bool)[..., None], A, adjoint(A))
 
 
+def dot_conj(a: NDArray, b: NDArray) -> NDArray:
+    """b^H a, over the first axis."""
+    return total(mul(a, b.conj()))
+
+
+def orthonormalised(Q: NDArray) -> NDArray:
+    """By Gram-Schmidt on the columns."""
+    done: list[NDArray] = []
+    for column in transposed(Q):
+        for earlier in done:
+            column = column - mul(earlier, dot_conj(column, earlier))
+        done.append((1 / np.sqrt(total(power(column)))) * column)
+    return np.stack(done, 1)
+
+
 def divide_right(E: NDArray, A: NDArray) -> NDArray:
     """E A^-1 for a positive definite A, by Gauss-Jordan elimination on columns."""
     both = np.concatenate([A, E])

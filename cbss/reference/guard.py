@@ -17,11 +17,12 @@ def limit_spike(y: NDArray) -> tuple[NDArray, NDArray]:
 
 
 class Guard:
-    def __init__(self, n: int, dtype: np.dtype, memory: NDArray) -> None:
+    def __init__(self, n: int, dtype: np.dtype, memory: NDArray, needed: int | None = None) -> None:
+        self.needed = needed or n
         self.n, self.smallest = n, np.finfo(dtype).smallest_normal
         self.oldest = np.minimum(memory, 1 / (32 * np.finfo(dtype).eps))
         self.age = np.zeros_like(memory)
-        self.ready = np.zeros(len(memory), bool)
+        self.ready = self.fresh = np.zeros(len(memory), bool)
         self.gain = np.zeros((n, len(memory)), memory.dtype)
         self.moves = np.zeros((n, len(memory)), int)
         self.mean = self.last = np.zeros((n, len(memory)), dtype)
@@ -29,23 +30,27 @@ class Guard:
     def centre(self, x: NDArray) -> NDArray:
         return self.gain * (x - self.mean)
 
+    def without_subnormals(self, x: NDArray) -> NDArray:
+        return np.where(extent(x) < self.smallest, 0, x)
+
     def admit(self, x: NDArray) -> tuple[NDArray, NDArray]:
         """The centred, scaled sample, and whether there is anything to learn from it."""
-        x = np.where(extent(x) < self.smallest, 0, x)
+        x = self.without_subnormals(x)
         u, move = self.centre(x), extent(x - self.last)
-        live = self.ready & (move.max(0) > 0)
+        self.fresh = move.max(0) > 0
+        live = self.ready & self.fresh
         if not self.ready.all():
             self._measure(x, move)
         self.last = x
         return u, live
 
     def _measure(self, x: NDArray, move: NDArray) -> None:
-        counts = (move >= self.smallest) & (self.moves < FIRST_MOVES)
+        counts = ~self.ready & (move >= self.smallest) & (self.moves < FIRST_MOVES)
         gain = np.where(counts, 1 / np.where(counts, move, 1), 0)
         self.mean = np.where(gain > self.gain, x, self.mean)
         self.gain = np.maximum(gain, self.gain)
         self.moves += counts
-        self.ready = self.moves.min(0) == FIRST_MOVES
+        self.ready = (self.moves == FIRST_MOVES).sum(0) >= self.needed
 
     def learn(self, live: NDArray, spike_factor: NDArray) -> NDArray:
         """Updates the mean and the age, and returns the rate for running averages."""

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..lab.sources import Kind, Law
+from .arithmetic import from_parts
 from .random import Generator
 
 TILE = 32
@@ -37,4 +38,10 @@ def _part(generator: Generator, law: Law, amplitude: float) -> NDArray:
 
 def draw_source(generator: Generator, law: Law) -> NDArray:
     """(TILE, trials)"""
+    half = 0.7071067811865476
+    if law.kind == Kind.PSK8:
+        points = np.outer([1, 1j, -1, -1j], [1, half + half * 1j]).ravel()
+        return points.astype(np.result_type(generator.dtype, np.complex64))[_fields(generator, 3)]
+    if law.parts == 2:
+        return from_parts(_part(generator, law, half), _part(generator, law, half))
     return _part(generator, law, 1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import real_dtype, working_dtype
-from .recursions import RECURSIONS
+from .recursions import start
 
 
 class Processed(NamedTuple):
@@ -23,8 +23,11 @@ def process(separator: Any, x: ArrayLike) -> Processed:
     *batch, samples, n = x.shape
     dtype = working_dtype(x.dtype)
     inputs = np.moveaxis(x.reshape(-1, samples, n), 0, -1).astype(dtype, order="C")
-    settings = np.array(separator.encoded_settings(), real_dtype(dtype))
-    recursion = RECURSIONS[separator.method](n, dtype, settings[:, None].repeat(inputs.shape[2], 1))
+    settings, stage = (
+        np.array(values, real_dtype(dtype))[:, None].repeat(inputs.shape[2], 1)
+        for values in (separator.encoded_settings(), separator.subspace_settings(n))
+    )
+    recursion = start(separator.method, n, dtype, settings, stage)
     with np.errstate(all="ignore"):
         outputs = np.array([recursion.step(sample) for sample in inputs])
         results = (np.moveaxis(a, -1, 0) for a in (outputs, recursion.demixing()))

@@ -11,7 +11,7 @@ from ..lab.study import Study, checked_grid, make_study
 from ..lab.totals import BATCH, PairwiseSum, Total, add_pairwise
 from . import arithmetic as op
 from .random import Generator
-from .recursions import RECURSIONS
+from .recursions import start
 from .score import separation_index
 from .sources import draw_source
 
@@ -25,7 +25,9 @@ def _sources(study: Study) -> Iterator[NDArray]:
         for source in range(len(study.laws))
     ]
     while True:
-        yield from np.stack(list(map(draw_source, generators, study.laws)), 1)
+        yield from np.stack(
+            list(map(draw_source, generators, study.laws)), 1, dtype=study.mixing.dtype
+        )
 
 
 def _add_trials(values: NDArray) -> NDArray:
@@ -38,7 +40,7 @@ def _add_trials(values: NDArray) -> NDArray:
 
 def _run_cell(study: Study) -> NDArray:
     n, trials, dtype = len(study.laws), len(study.trials), study.mixing.dtype
-    recursion = RECURSIONS[study.method](n, dtype, study.settings.T.repeat(trials, 1))
+    recursion = start(study.method, n, dtype, study.settings.T.repeat(trials, 1), np.array([[n]]))
     mixing = np.ascontiguousarray(np.moveaxis(study.mixing, 0, -1))
     lost, values, totals = np.zeros(trials, bool), np.empty((len(Total), trials)), []
     for count, s in zip(range(1, study.samples + 1), _sources(study)):

@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     real *age;    /* samples learnt from */
-    real *ready;  /* 1 once every channel has its scale */
+    real *ready;  /* 1 once the channels that are needed have their scale */
     real *fourth; /* running mean of |y|^4 over the outputs */
     real *gain, *moves;
     num *mean, *last;
@@ -46,9 +46,9 @@ static inline void guard_centre(size_t n, guard g, const num *x, num *restrict u
 
 /* A channel's first scale and mean come from its closest pair of successive values, which a
  * spike cannot be part of. A scale that is too small is mended within a few samples. */
-static inline void guard_measure(size_t n, guard g, const num *x) {
+static inline void guard_measure(size_t n, size_t needed, guard g, const num *x) {
     mask waiting = *g.ready == 0;
-    real fewest = splat(FIRST_MOVES);
+    real measured = ZERO;
     FOR(i, n) {
         real move = extent(sub(x[i], g.last[i]));
         mask counts = waiting & (move >= SCALAR_MIN) & (g.moves[i] < K(FIRST_MOVES));
@@ -56,23 +56,33 @@ static inline void guard_measure(size_t n, guard g, const num *x) {
         g.mean[i] = pick_num(gain > g.gain[i], x[i], g.mean[i]);
         g.gain[i] = larger(gain, g.gain[i]);
         g.moves[i] += when(counts, ONE);
-        fewest = smaller(g.moves[i], fewest);
+        measured += when(g.moves[i] == K(FIRST_MOVES), ONE);
     }
-    *g.ready = when(fewest == K(FIRST_MOVES), ONE);
+    *g.ready = when(measured >= K(needed), ONE);
 }
+
+typedef struct {
+    mask fresh; /* not a repeat */
+    mask live;  /* fresh, and the guard is ready */
+} admission;
 
 /* Writes the centred, scaled sample to u, and tells whether there is anything to learn from it.
  * A repeat of the previous sample teaches nothing, so digital silence leaves the state alone. */
-static inline mask guard_admit(size_t n, guard g, real *work, const num *input, num *restrict u) {
+static inline admission guard_admit_some(size_t n, size_t needed, guard g, real *work,
+                                         const num *input, num *restrict u) {
     num *x = take(&work, n);
     FOR(i, n) x[i] = without_subnormals(input[i]);
     guard_centre(n, g, x, u);
     real move = ZERO;
     FOR(i, n) move = larger(extent(sub(x[i], g.last[i])), move);
-    mask live = (move > 0) & (*g.ready > 0);
-    if (any(*g.ready == 0)) guard_measure(n, g, x);
+    admission sample = {move > 0, (move > 0) & (*g.ready > 0)};
+    if (any(*g.ready == 0)) guard_measure(n, needed, g, x);
     copy(n, x, g.last);
-    return live;
+    return sample;
+}
+
+static inline admission guard_admit(size_t n, guard g, real *work, const num *x, num *restrict u) {
+    return guard_admit_some(n, n, g, work, x, u);
 }
 
 /* Shrinks y to at most SPIKE, keeping its direction, and returns the factor. */

@@ -22,6 +22,11 @@ static inline void set_unit_diagonal(size_t n, num *A) {
     FOR(i, n) AT(A, i, i) = as_num(ONE);
 }
 
+static inline void transpose(size_t n, const num *restrict A, num *restrict At) {
+    FOR(k, n)
+        FOR(i, n) AT(At, i, k) = AT(A, k, i);
+}
+
 /* Makes A Hermitian from its lower triangle. */
 static inline void mirror(size_t n, num *A) {
     FOR(k, n)
@@ -45,17 +50,41 @@ static inline void add_multiple(size_t n, num a, const num *restrict x, num *res
     FOR(i, n) y[i] = add(y[i], mul(x[i], a));
 }
 
-/* E <- E A^-1 for a positive definite A, which is used up. Gauss-Jordan elimination on columns. */
-static inline void divide_right(size_t n, num *restrict E, num *restrict A) {
+/* M += a b^H */
+static inline void add_outer(size_t n, const num *restrict a, const num *restrict b,
+                             num *restrict M) {
+    FOR(k, n) add_multiple(n, conjugate(b[k]), a, M + k * n);
+}
+
+/* b^H a */
+static inline num dot_conj(size_t n, const num *a, const num *b) {
+    num sum = mul_conj(a[0], b[0]);
+    for (size_t i = 1; i < n; i++) sum = add(sum, mul_conj(a[i], b[i]));
+    return sum;
+}
+
+/* Gram-Schmidt on the first `count` columns. */
+static inline void orthonormalise(size_t n, size_t count, num *Q) {
+    FOR(k, count) {
+        num *column = Q + k * n;
+        FOR(j, k) add_multiple(n, scale(-ONE, dot_conj(n, column, Q + j * n)), Q + j * n, column);
+        real inverse = 1 / root(energy(n, column));
+        FOR(i, n) column[i] = scale(inverse, column[i]);
+    }
+}
+
+/* E <- E A^-1, for E of `height` by n and a positive definite A, which is used up. This is
+ * Gauss-Jordan elimination on columns. */
+static inline void divide_right(size_t height, size_t n, num *restrict E, num *restrict A) {
     FOR(p, n) {
         real inverse = 1 / re(AT(A, p, p));
         FOR(i, n) AT(A, i, p) = scale(inverse, AT(A, i, p));
-        FOR(i, n) AT(E, i, p) = scale(inverse, AT(E, i, p));
+        FOR(i, height) E[p * height + i] = scale(inverse, E[p * height + i]);
         FOR(k, n)
             if (k != p) {
                 num factor = scale(-ONE, AT(A, p, k));
                 add_multiple(n, factor, A + p * n, A + k * n);
-                add_multiple(n, factor, E + p * n, E + k * n);
+                add_multiple(height, factor, E + p * height, E + k * height);
             }
     }
 }
@@ -72,6 +101,12 @@ static inline void track_moments(size_t n, real rate, const num *restrict x, num
     FOR(k, n)
         FOR(i, n)
             AT(M, i, k) = add(AT(M, i, k), scale(rate, sub(mul_conj(x[i], x[k]), AT(M, i, k))));
+}
+
+/* A counter that all lanes share. A restored state may hold anything, so it is kept in range. */
+static inline size_t as_count(real counter, size_t most) {
+    scalar value = first_lane(counter);
+    return value > 0 ? value < K(most) ? (size_t)(int32_t)value : most : 0;
 }
 
 /* True once in `period` calls. All lanes share the phase. */

@@ -3,24 +3,27 @@
 #define NAME(name, ...) #name,
 const char *const cbss_method_names[] = {CBSS_METHODS(NAME) NULL};
 
-#define TYPES(X, isa)       \
-    X(_f32##isa, _f64##isa) \
-    X(_f64##isa, _f64##isa) X(_c64##isa, _c128##isa) X(_c128##isa, _c128##isa)
+/* Each build names its kernels, those of its streams, and its solvers. One stream has too few
+ * channels to gain from AVX-512, and the solvers work in double precision. */
+#define TYPES(X, isa, streams)                                                     \
+    X(_f32##isa, _f32##streams, _f64##isa)                                         \
+    X(_f64##isa, _f64##streams, _f64##isa) X(_c64##isa, _c64##streams, _c128##isa) \
+        X(_c128##isa, _c128##streams, _c128##isa)
 #ifdef __x86_64__
-#define BUILDS(X) TYPES(X, _scalar) TYPES(X, _avx2) TYPES(X, _avx512)
+#define BUILDS(X) TYPES(X, _scalar, _scalar) TYPES(X, _avx2, _avx2) TYPES(X, _avx512, _avx2)
 #else
-#define BUILDS(X) TYPES(X, _scalar)
+#define BUILDS(X) TYPES(X, _scalar, _scalar)
 #endif
 
-#define DECLARE(build, in_double)                          \
-    extern const cbss_method *const cbss_methods##build[]; \
-    extern const cbss_frame_type cbss_frames##build;       \
-    extern const cbss_joint cbss_joint##in_double;         \
+#define DECLARE(build, streams, solvers)                     \
+    extern const cbss_method *const cbss_methods##streams[]; \
+    extern const cbss_frame_type cbss_frames##build;         \
+    extern const cbss_joint cbss_joint##solvers;             \
     cbss_sweep cbss_sweep##build;
 BUILDS(DECLARE)
 
-#define LIST(build, in_double) \
-    {cbss_methods##build, cbss_sweep##build, &cbss_frames##build, &cbss_joint##in_double},
+#define LIST(build, streams, solvers) \
+    {cbss_methods##streams, cbss_sweep##build, &cbss_frames##build, &cbss_joint##solvers},
 static const cbss_kernels kernels[] = {BUILDS(LIST)};
 
 size_t cbss_instruction_sets(void) {

@@ -8,5 +8,8 @@
  */
 #include "../cbss.h"
 
+#include "easi.h"
 #include "ns.h"
+#include "online_ica.h"
 #include "pws.h"
+#include "subspace.h"

@@ -142,7 +142,7 @@ static inline void ns_move(size_t n, ns s, real *work, real barrier) {
     /* Measured in output power, a step is as long in every direction, however alike the outputs. */
     copy(n * n, s.moments, A);
     FOR(i, n) AT(A, i, i) = scale(splat(1 + 256 * SCALAR_EPSILON), AT(A, i, i));
-    divide_right(n, E, A);
+    divide_right(n, n, E, A);
     real bound = 1 / larger(4 * peak(n * n, E), ONE);
     FOR(i, n * n) E[i] = scale(bound, E[i]);
     FOR(i, n) AT(E, i, i) = add(AT(E, i, i), as_num(ONE));
@@ -168,7 +168,7 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
     num *u = take(&work, n), *limited = take(&work, n);
     real *unit_gains = take_reals(&work, n);
 
-    mask live = guard_admit(n, s.guard, work, x, u);
+    mask live = guard_admit(n, s.guard, work, x, u).live;
     apply(n, s.B, u, y);
     real mu = falling_step(s.set, s.guard, live, K(n * n) / 4);
     real rate = guard_learn(n, s.guard, live, s.set->memory, limit_spike(n, y, limited));

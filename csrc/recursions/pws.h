@@ -65,8 +65,7 @@ static inline void pws_repair(size_t n, real *work, num *Qt) {
 static inline void pws_combine(size_t n, real *work, const num *Qt, const num *Wt, num *B) {
     num *Bt = take(&work, n * n);
     product(n, Wt, Qt, Bt);
-    FOR(k, n)
-        FOR(i, n) AT(B, i, k) = AT(Bt, k, i);
+    transpose(n, Bt, B);
 }
 
 /* ---- As published: W = Lambda T, with T adapted by LMS and Lambda by eq. 21 to 23 ---- */
@@ -169,7 +168,7 @@ static inline void pws_step(size_t n, real *state, real *work, const num *x, num
     pws s = pws_layout(n, state);
     num *u = take(&work, n), *w = take(&work, n), *limited = take(&work, n);
 
-    mask live = guard_admit(n, s.guard, work, x, u);
+    mask live = guard_admit(n, s.guard, work, x, u).live;
     apply_transposed(n, s.Wt, u, w);
     apply_transposed(n, s.Qt, w, y);
     real mu = falling_step(s.set, s.guard, live, K(n) / 2);

@@ -29,7 +29,7 @@ static inline void draw_pam(generator *g, int bits, scalar amplitude, real *out,
 static inline void draw_part(generator *state, cbss_law law, scalar amplitude, real *out,
                              size_t stride) {
     generator g = *state;
-    if (law.kind == CBSS_PAM) {
+    if (law.kind == CBSS_PAM || law.kind == CBSS_PSK8) {
         if (law.bits == 1) draw_pam(&g, 1, amplitude, out, stride);
         else draw_pam(&g, (int)law.bits, amplitude, out, stride);
     } else {
@@ -54,9 +54,30 @@ static inline void draw_part(generator *state, cbss_law law, scalar amplitude, r
     *state = g;
 }
 
+#if CBSS_COMPLEX
+/* The three bits of an 8-PAM symbol turn a point by 45, 90 and 180 degrees. */
+static inline num psk8(real level) {
+    real angle = level * (1 / (2 * pam_spacing(3))) + K(3.5), half = splat(K(0.7071067811865476));
+    mask far = angle > K(3.5);
+    angle -= when(far, splat(4));
+    mask across = angle > K(1.5);
+    mask odd = angle - when(across, splat(2)) > K(0.5);
+    num z = {pick(odd, half, ONE), when(odd, half)};
+    z = pick_num(across, (num){-z.im, z.re}, z);
+    return scale(pick(far, -ONE, ONE), z);
+}
+#endif
+
 /* Writes TILE samples of one source, `stride` apart. */
 static void draw_source(generator *g, cbss_law law, num *out, size_t stride) {
-    draw_part(g, law, 1, (real *)out, stride * PARTS);
+    const scalar amplitude = law.parts == 2 ? K(0.7071067811865476) : 1;
+    FOR(part, (size_t)law.parts) draw_part(g, law, amplitude, (real *)out + part, stride * PARTS);
+#if CBSS_COMPLEX
+    if (law.parts == 1)
+        FOR(t, TILE)
+            out[t * stride] =
+                law.kind == CBSS_PSK8 ? psk8(out[t * stride].re) : as_num(out[t * stride].re);
+#endif
 }
 
 #endif

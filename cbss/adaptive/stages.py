@@ -1,0 +1,71 @@
+"""Recursions running in C, alone or behind the subspace stage."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks, _core
+from .._kernels import kernels
+
+
+class Stage:
+    """One recursion, whose state is an array that C updates. Calls return whether they failed."""
+
+    def __init__(self, method: str, settings: list[float], channels: int, dtype: np.dtype) -> None:
+        self.method, self.channels, self.dtype = method, channels, dtype
+        build, row = kernels(dtype), _core.METHODS.index(method)
+        state_bytes, memory_bytes = build.sizes(row, channels)
+        scalar = _checks.real_dtype(dtype)
+        # The matrices follow the settings, and are fastest when they begin a cache line.
+        memory = np.zeros(memory_bytes + 64, np.uint8)
+        memory = memory[-(memory.ctypes.data + len(settings) * scalar.itemsize) % 64 :]
+        self.state = memory[:state_bytes].view(scalar)
+        self.settings, self.learnt = np.split(self.state, [len(settings)])
+        self.settings[:] = settings
+        self._separator = _core.Separator(build, row, channels, memory)
+        self._separator.reset()
+        self.block = self._separator.block
+
+    @property
+    def stages(self) -> list["Stage"]:
+        return [self]
+
+    def trace(self, x: NDArray, y: NDArray, every: int) -> tuple[int, NDArray, NDArray]:
+        """Also returns the demixing matrix and the mean after every few samples and the last."""
+        points, n = -(-len(x) // every), self.channels
+        columns, means = np.zeros((points, n, n), self.dtype), np.zeros((points, n), self.dtype)
+        return self._separator.trace(x, y, len(x), every, columns, means), columns.mT, means
+
+    def model(self) -> tuple[NDArray, NDArray]:
+        columns = np.empty((self.channels, self.channels), self.dtype)
+        mean = np.empty(self.channels, self.dtype)
+        self._separator.demixing(columns, mean)
+        return columns.T, mean
+
+
+class Reduced:
+    """The subspace stage and a recursion, with the verbs of one stage."""
+
+    def __init__(self, subspace: Stage, recursion: Stage) -> None:
+        self.stages, self._sources = [subspace, recursion], recursion.channels
+
+    def block(self, x: NDArray, y: NDArray, count: int) -> int:
+        z, (subspace, recursion) = np.empty(x.shape, x.dtype), self.stages
+        return subspace.block(x, z, count) or recursion.block(
+            z[:, : self._sources].copy(), y, count
+        )
+
+    def trace(self, x: NDArray, y: NDArray, every: int) -> tuple[int, NDArray, NDArray]:
+        z, (subspace, recursion) = np.zeros(x.shape, x.dtype), self.stages
+        first_failed, *first = subspace.trace(x, z, every)
+        second_failed, *second = recursion.trace(z[:, : self._sources].copy(), y, every)
+        with np.errstate(all="ignore"):
+            return first_failed or second_failed, *self._combined(*first, *second)
+
+    def model(self) -> tuple[NDArray, NDArray]:
+        return self._combined(*self.stages[0].model(), *self.stages[1].model())
+
+    def _combined(
+        self, P: NDArray, mean: NDArray, B: NDArray, inner_mean: NDArray
+    ) -> tuple[NDArray, NDArray]:
+        P = P[..., : self._sources, :]
+        return B @ P, mean + (inner_mean[..., None] * P.conj()).sum(-2)
