@@ -16,10 +16,8 @@ PUBLISHED = {
     cbss.NS.as_published: {"step": STEPS / 4, "gain_step": SIDE_STEPS, "moment_step": SIDE_STEPS},
     cbss.PWS.as_published: {"step": STEPS, "gain_step": SIDE_STEPS, "whitening_step": SIDE_STEPS},
 }
-SAFE = dict.fromkeys(
-    [cbss.EASI, cbss.NS, cbss.PWS],
-    {"step": [0.01, 0.03, 0.1, 0.3, 1], "halving": [3, 10, 30, 100, 300]},
-)
+SAFE_GRID = {"step": [0.01, 0.03, 0.1, 0.3, 1], "halving": [3, 10, 30, 100, 300]}
+SAFE = dict.fromkeys([cbss.EASI, cbss.NS, cbss.PWS], SAFE_GRID)
 
 
 def samples_needed(separator, law, n, grid=None):

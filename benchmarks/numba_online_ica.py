@@ -22,7 +22,7 @@ def move(n, B, C, yy, fy, E, moved, moments, sums, cubic, weight, gain, curvatur
         tau = (3 * power if cubic[i] else moments[5, i]) - m
         gamma = max(moments[which + 1, i] - m * moments[which, i], 0.0) / power
         boost = tau / (gamma + (0.01 + 100 * shared**3) * tau * tau + 1e-6)
-        curvature[i], cubic[i] = 1.03 + boost * tau, moments[1, i] < 3.3 * power * power
+        curvature[i], cubic[i] = 1.0001 + boost * tau, moments[1, i] < 3.3 * power * power
         for k in range(n):
             fy[i, k] = gain[i] * gain[k] / weight * ((1 - boost * m) * yy[i, k] + boost * fy[i, k])
     for i in range(n):

@@ -295,3 +295,21 @@ def kernels(method, n):
         return out.sum(0) / trials
 
     return stream, sweep
+
+
+@fast(parallel=True)
+def noisy_sweep(mixing, noise, mu, trials, samples, every):
+    """Published 2 x 2 NS on binary sources, with numba's own Gaussian generator."""
+    out = np.empty((trials, samples // every))
+    for k in numba.prange(trials):
+        bits, state = seeded(k), (0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0)
+        F = mixing[0, 0], mixing[0, 1], mixing[1, 0], mixing[1, 1]
+        for point in range(samples // every):
+            for _ in range(every):
+                bits = xorshift(bits)
+                a, b = sign_of_bit(bits, 20), sign_of_bit(bits, 21)
+                x1 = F[0] * a + F[1] * b + noise * np.random.standard_normal()
+                x2 = F[2] * a + F[3] * b + noise * np.random.standard_normal()
+                state = ns_2x2(state, x1, x2, mu)[0]
+            out[k, point] = index_2x2(ns_2x2_demixing(state), F)
+    return out.sum(0) / trials

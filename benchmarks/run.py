@@ -9,9 +9,10 @@ from threadpoolctl import threadpool_info
 
 import cbss
 
-ALL = ["sweeps", "streams", "matching", "speech", "convergence"]
+ALL = ["sweeps", "streams", "matching", "speech", "convergence", "lab"]
 
-blas = ", ".join({f"{p['internal_api']} {p.get('architecture', '')}" for p in threadpool_info()})
-print(f"cbss on {cbss.instruction_set()}, {THREADS} threads; numpy {np.__version__} with {blas}")
-for name in sys.argv[1:] or ALL:
-    importlib.import_module(name).main()
+if __name__ == "__main__":
+    blas = ", ".join({f"{p['internal_api']} {p.get('architecture')}" for p in threadpool_info()})
+    print(f"cbss on {cbss.instruction_set()}, {THREADS} threads; numpy {np.__version__}, {blas}")
+    for name in sys.argv[1:] or ALL:
+        importlib.import_module(name).main()

@@ -8,13 +8,17 @@ from .adaptive.online_ica import OnlineICA
 from .adaptive.pws import PWS
 from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
 from .indices import amari_index, md_index, separation_index
+from .lab.mixtures import Drift, Jump, RandomMixing
 from .lab.result import SweepResult
+from .lab.scenario import Scenario
+from .lab.sources import Modulated
 from .lab.sweep import sweep
+from .lab.tune import tune
+from .loading import load
 from .matching.descent import match_correlations, match_two_frames
 from .matching.estimator import CorrelationMatching
 from .matching.frames import FrameAccumulator, frame_correlations
 from .matching.joint import joint_diagonalize
-from .separator import load
 
 __all__ = [
     "EASI",
@@ -23,9 +27,14 @@ __all__ = [
     "ConvergenceWarning",
     "CorrelationMatching",
     "DivergenceError",
+    "Drift",
     "FrameAccumulator",
+    "Jump",
+    "Modulated",
     "NotFittedError",
     "OnlineICA",
+    "RandomMixing",
+    "Scenario",
     "SeparabilityWarning",
     "SweepResult",
     "amari_index",
@@ -39,4 +48,5 @@ __all__ = [
     "reference",
     "separation_index",
     "sweep",
+    "tune",
 ]

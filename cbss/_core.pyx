@@ -26,16 +26,29 @@ cdef extern from "host/dispatch.h" nogil:
     void cbss_demixing(const cbss_separator *, void *, void *)
 
     ctypedef struct cbss_plan:
-        size_t method, sources, cells, trials, samples, every, mixtures
+        size_t method, stage, sources, sensors, cells, trials, samples, every
         uint64_t seed, first_trial
         double separated
+        size_t drift_from, drift_until, given_per_trial
+        size_t noisy, rounds_input, rounds_coefficients, counts_symbols
+
+    ctypedef struct cbss_mixture:
+        size_t count, parts
+        double condition
+        void *matrices
 
     ctypedef struct cbss_buffers:
         void *settings
+        void *conditions
         void *laws
-        void *mixing
+        void *powers
+        void *given
+        cbss_mixture mixtures[2]
         void *stop
         void *totals
+        void *histograms
+        void *last_index
+        void *trace
         void *work
 
     ctypedef struct cbss_frames:
@@ -77,7 +90,9 @@ while cbss_method_names[len(METHODS)]:
 
 
 cdef void *address(array, size_t needed=0, int flags=PyBUF_SIMPLE) except? NULL:
-    """The data of a contiguous array, which the caller keeps alive."""
+    """The data of a contiguous array, which the caller keeps alive; null for None."""
+    if array is None and needed == 0:
+        return NULL
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, flags)
     cdef void *data = view.buf
@@ -101,15 +116,23 @@ cdef class Kernels:
         cdef const cbss_method *found = self.table.methods[method]
         return cbss_state_bytes(found, channels), cbss_memory_bytes(found, channels)
 
-    def sweep(self, cbss_plan plan, dict arrays):
+    def sweep(self, cbss_plan plan, dict arrays, list mixtures):
+        """Each of the mixtures is (matrices, parts, condition)."""
         cdef cbss_buffers buffers
         work = bytearray(self.table.sweep(&plan, NULL))
         buffers.work = address(work)
         buffers.settings = address(arrays["settings"])
+        buffers.conditions = address(arrays["conditions"])
         buffers.laws = address(arrays["laws"])
-        buffers.mixing = address(arrays["mixing"])
+        buffers.powers = address(arrays["powers"])
+        buffers.given = address(arrays["given"])
         buffers.stop = address(arrays["stop"])
         buffers.totals = address(arrays["totals"], 0, PyBUF_WRITABLE)
+        buffers.histograms = address(arrays["histograms"], 0, PyBUF_WRITABLE)
+        buffers.last_index = address(arrays["last_index"], 0, PyBUF_WRITABLE)
+        buffers.trace = address(arrays["trace"], 0, PyBUF_WRITABLE)
+        for k, (matrices, parts, condition) in enumerate(mixtures[:2]):
+            buffers.mixtures[k] = cbss_mixture(len(matrices), parts, condition, address(matrices))
         with nogil:
             self.table.sweep(&plan, &buffers)
 

@@ -54,20 +54,20 @@ def _arrays(archive: zipfile.ZipFile) -> Iterator[tuple[str, NDArray]]:
 
 
 @contextmanager
-def reading(path: PathLike, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, NDArray]]]:
+def reading(path: PathLike, *kinds: str) -> Iterator[tuple[dict[str, Any], dict[str, NDArray]]]:
     """Yields the header and arrays. Whatever goes wrong in using them is blamed on the file."""
     with open(path, "rb") as file:
         try:
             arrays = dict(_arrays(zipfile.ZipFile(file)))
             header = json.loads(arrays.pop("header").tobytes())
-            if header["format"] != f"cbss {kind}":
+            if header["format"] not in [f"cbss {kind}" for kind in kinds]:
                 raise ValueError(f"it holds a {header['format']}")
             if header["version"] <= VERSION:
                 yield header, arrays
                 return
         except Exception as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-            raise ValueError(f"{path} is damaged or not a cbss {kind} file: {cause}") from None
+            raise ValueError(f"{path} is damaged or not a cbss {kinds[0]} file: {cause}") from None
     raise ValueError(
         f"{path} has format version {header['version']}, newer than {VERSION}; upgrade cbss"
     )

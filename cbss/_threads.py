@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
@@ -23,7 +23,7 @@ def thread_count(threads: int | None) -> int:
 
 def in_order(
     executor: Executor, function: Callable[[Task], Outcome], tasks: Iterable[Task], window: int
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """Like Executor.map, but with at most `window` tasks pending, so that memory stays flat."""
     pending: deque[Future[Outcome]] = deque()
     try:

@@ -102,10 +102,14 @@ class Separator(ABC):
     @classmethod
     def load(cls: type[Self], path: _storage.PathLike) -> Self:
         with _storage.reading(path, "separator") as (header, arrays):
-            separator = _rebuild(cls.classes[header["class"]], header["settings"], arrays)
+            separator = cls.from_file(header, arrays)
         if not isinstance(separator, cls):
             raise ValueError(f"{path} holds a {header['class']}; read it with cbss.load")
         return separator
+
+    @classmethod
+    def from_file(cls, header: dict[str, Any], arrays: dict[str, NDArray]) -> "Separator":
+        return _rebuild(cls.classes[header["class"]], header["settings"], arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self.get_params(), copy.deepcopy(self._export()))
@@ -128,8 +132,3 @@ def _affine(x: NDArray, before: Any, matrix: NDArray, after: Any) -> NDArray:
         if np.ndim(after):
             out[rows] += after
     return out
-
-
-def load(path: _storage.PathLike) -> Any:
-    """Reads a separator that `save` wrote."""
-    return Separator.load(path)

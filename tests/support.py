@@ -80,3 +80,9 @@ def assert_same_bits(a, b):
     assert np.isfinite(a).all()
     np.testing.assert_array_equal(a, b)
     assert (a + 0).tobytes() == (b + 0).tobytes()
+
+
+def assert_same_results(a, b):
+    for ours, theirs in zip(a._tally, b._tally):
+        np.testing.assert_array_equal(ours, theirs)
+    assert_same_bits(a.mean, b.mean)

@@ -28,14 +28,21 @@ def test_minus_log():
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize(
     ("law", "distribution"),
-    [("uniform", stats.uniform(-(3**0.5), 2 * 3**0.5)), ("Laplace", stats.laplace(0, 0.5**0.5))],
+    [
+        ("uniform", stats.uniform(-(3**0.5), 2 * 3**0.5)),
+        ("Laplace", stats.laplace(0, 0.5**0.5)),
+        ("Gaussian", stats.norm),
+    ],
 )
 def test_continuous_laws(law, distribution, dtype):
     values = draw_source(generator(10_000, dtype), LAWS[law]).ravel()
     assert stats.kstest(values, distribution.cdf).pvalue > 0.001
 
 
-@pytest.mark.parametrize(("law", "levels"), [("binary", [-1, 1]), ("4-PAM", [-3, -1, 1, 3])])
+@pytest.mark.parametrize(
+    ("law", "levels"),
+    [("binary", [-1, 1]), ("4-PAM", [-3, -1, 1, 3]), ("8-PAM", np.arange(-7, 8, 2))],
+)
 def test_alphabets(law, levels):
     found, counts = np.unique(draw_source(generator(10_000), LAWS[law]), return_counts=True)
     np.testing.assert_allclose(found, levels / np.std(levels))
@@ -59,3 +66,11 @@ def test_constellations_are_even_and_circular(law, points):
         [np.mean(abs(found) ** 2), found.mean(), np.mean(found**2)], [1, 0, 0], atol=1e-12
     )
     assert stats.chisquare(counts).pvalue > 0.001
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_gaussian_tails(dtype):
+    stream, limits = generator(5000, dtype), np.array([2, 3, 4, 4.5, 5])
+    counts = sum((abs(stream.gaussian(32)).reshape(-1, 1) > limits).sum(0) for _ in range(100))
+    expected = 2 * stats.norm.sf(limits) * 16e6
+    assert (abs(counts - expected) < 4 * np.sqrt(expected)).all()

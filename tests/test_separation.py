@@ -30,10 +30,10 @@ def test_random_mixtures(kind, law, n, share):
 
 
 @each(SAFE)
-@pytest.mark.parametrize("law", ["binary", "Laplace"])
-def test_sixteen_sources(kind, law):
-    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0] * np.linspace(1, 3, 16)
-    assert index_db(kind().fit(sources(law, 300_000, 16) @ mixing.T), mixing) < -15
+@pytest.mark.parametrize(("law", "n"), [("binary", 16), ("Laplace", 16), ("binary", 32)])
+def test_many_sources(kind, law, n):
+    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(n, n)))[0] * np.linspace(1, 3, n)
+    assert index_db(kind().fit(sources(law, 200_000, n) @ mixing.T), mixing) < -15
 
 
 @each(SAFE)

@@ -8,6 +8,7 @@ from support import (
     F1,
     SAFE,
     assert_same_bits,
+    assert_same_results,
     each,
     every_instruction_set,
     gentle,
@@ -33,7 +34,7 @@ def assert_stream_matches(separator, x, monkeypatch):
 def assert_sweep_matches(separator, monkeypatch, **study):
     expected = cbss.reference.sweep(separator, **study)
     for _ in every_instruction_set(monkeypatch):
-        assert_same_bits(cbss.sweep(separator, **study).totals, expected.totals)
+        assert_same_results(cbss.sweep(separator, **study), expected)
     return expected
 
 
@@ -100,8 +101,58 @@ def test_sweep_with_divergence_on_a_grid(monkeypatch):
 def test_any_thread_count(trials, cells):
     grid = {"step": np.linspace(0.001, 0.003, cells)}
     study = {"mixing": F1, "trials": trials, "samples": 120, "every": 50, "grid": grid}
-    totals = [cbss.sweep(cbss.NS.as_published(), threads=t, **study).totals for t in (1, 2, 3, 7)]
-    for other in totals[1:]:
-        assert_same_bits(other, totals[0])
+    first, *others = (
+        cbss.sweep(cbss.NS.as_published(), threads=t, quantiles=True, **study) for t in (1, 2, 3, 7)
+    )
+    for other in others:
+        assert_same_results(other, first)
     study["grid"] = {"step": [0.001]}
-    assert_same_bits(totals[0][:1], cbss.reference.sweep(cbss.NS.as_published(), **study).totals)
+    assert_same_bits(first.mean[:1], cbss.reference.sweep(cbss.NS.as_published(), **study).mean)
+
+
+SCENARIOS = {
+    "random": {"mixing": cbss.RandomMixing(3), "sources": ["8-PAM", "Gaussian", "Laplace"]},
+    "complex": {
+        "mixing": cbss.RandomMixing(2, complex=True),
+        "sources": ["8-PSK", "16-QAM"],
+        "snr_db": 15,
+        "symbol_errors": True,
+    },
+    "sensors": {
+        "mixing": cbss.RandomMixing(2, 5),
+        "sources": "4-PAM",
+        "snr_db": 10,
+        "symbol_errors": True,
+    },
+    "real mixture of QPSK": {
+        "mixing": cbss.RandomMixing(2, 3),
+        "sources": ["QPSK", "binary"],
+        "symbol_errors": True,
+    },
+    "drift": {
+        "mixing": cbss.Drift(F1, cbss.RandomMixing(2), 10, 75),
+        "grid": {"snr_db": [5, np.inf]},
+    },
+    "jump": {
+        "mixing": cbss.Jump(random_mixtures(2, 37), F1, 40),
+        "sources": cbss.Modulated(period=7),
+    },
+    "given": {"mixing": F1, "sources": mixed(120, 2) * [1, 0.5], "snr_db": 20},
+    "given per trial": {"mixing": F1, "sources": mixed(3700, 2, "complex128").reshape(37, 100, 2)},
+}
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_scenarios(name, dtype, monkeypatch):
+    study = {"trials": 37, "samples": 100, "every": 15, "quantiles": True, "dtype": dtype}
+    separators = [cbss.NS(), cbss.EASI.as_published()]
+    assert_sweep_matches(separators, monkeypatch, **study | SCENARIOS[name])
+
+
+@each(ADAPTIVE)
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_word_lengths(kind, dtype, monkeypatch):
+    grid = {"adc_bits": [4, None], "coefficient_bits": [9, 30]}
+    study = {"mixing": F1, "trials": 5, "samples": 70, "every": 35, "adc_full_scale": 1.3}
+    assert_sweep_matches(kind(), monkeypatch, grid=grid, dtype=dtype, **study)

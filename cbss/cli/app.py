@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .paper import paper
+from .sweep import sweep
 
 USER_ERRORS = (ValueError, TypeError, OSError, ArithmeticError, ModuleNotFoundError, MemoryError)
 
@@ -33,3 +34,4 @@ def app() -> None:
 
 
 app.add_command(paper)
+app.add_command(sweep)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._extras import require
+from .._figures import save_figure
 from .._storage import replacing
 
 
@@ -48,8 +49,7 @@ def paper(output: Path, trials: int, seed: int, speech: tuple[Path, Path] | None
     figures = {f"macchi-moreau-{case.figure}": macchi_moreau.draw(case) for case in cases}
     figures |= {f"choi-choi-{k}": f for k, f in enumerate(choi_choi.draw(experiment), 1)}
     for name, figure in figures.items():
-        with replacing(output / f"{name}.png") as path:
-            figure.savefig(path, dpi=110)
+        save_figure(figure, output / f"{name}.png")
     with replacing(output / "results.txt") as path:
         path.write_text(table + "\n")
     click.echo(f"{table}\n\nWrote {len(figures)} figures and results.txt to {output}")

@@ -1,8 +1,10 @@
 """The laws that sources are drawn from. All have zero mean and unit power."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
+
+from .. import _checks
 
 
 class Kind(IntEnum):
@@ -11,6 +13,7 @@ class Kind(IntEnum):
     LAPLACE = 2
     GAUSSIAN = 3
     PSK8 = 4
+    GIVEN = 5
 
 
 class Law(NamedTuple):
@@ -19,20 +22,35 @@ class Law(NamedTuple):
     kind: Kind
     bits: int = 0
     parts: int = 1
+    period: int = 0
 
     @property
     def is_complex(self) -> bool:
         return self.parts == 2 or self.kind == Kind.PSK8
 
+    @property
+    def is_alphabet(self) -> bool:
+        return self.bits > 0 and self.period == 0
+
+
+@dataclass(frozen=True)
+class Modulated:
+    """A source whose power is redrawn every `period` samples, from an exponential law."""
+
+    law: str = "Gaussian"
+    period: int = 100
+
 
 LAWS = {
     "binary": Law(Kind.PAM, 1),
-    "4-PAM": Law(Kind.PAM, 2),
+    **{f"{2**bits}-PAM": Law(Kind.PAM, bits) for bits in range(1, 9)},
     "uniform": Law(Kind.UNIFORM),
     "Laplace": Law(Kind.LAPLACE),
+    "Gaussian": Law(Kind.GAUSSIAN),
     "QPSK": Law(Kind.PAM, 1, 2),
     "8-PSK": Law(Kind.PSK8, 3),
-    "16-QAM": Law(Kind.PAM, 2, 2),
+    **{f"{4**bits}-QAM": Law(Kind.PAM, bits, 2) for bits in range(2, 5)},
+    "complex Gaussian": Law(Kind.GAUSSIAN, parts=2),
 }
 
 
@@ -44,15 +62,11 @@ def _key(name: str) -> str:
 _BY_KEY = {_key(name): law for name, law in LAWS.items()}
 
 
-def find_law(name: str) -> Law:
-    if not isinstance(name, str) or _key(name) not in _BY_KEY:
-        raise ValueError(f"unknown source law {name!r}; the laws are {', '.join(LAWS)}")
-    return _BY_KEY[_key(name)]
-
-
-def find_laws(sources: str | Sequence[str], n: int) -> tuple[Law, ...]:
-    """One law for all n sources, or one each."""
-    names = [sources] * n if isinstance(sources, str) else list(sources)
-    if len(names) != n:
-        raise ValueError(f"sources names {len(names)} laws, but mixing has {n} columns")
-    return tuple(map(find_law, names))
+def find_law(source: str | Modulated) -> Law:
+    if isinstance(source, Modulated):
+        return find_law(source.law)._replace(
+            period=_checks.whole_number(source.period, "period", most=2**48)
+        )
+    if not isinstance(source, str) or _key(source) not in _BY_KEY:
+        raise ValueError(f"unknown source law {source!r}; the laws are {', '.join(LAWS)}")
+    return _BY_KEY[_key(source)]

@@ -3,7 +3,6 @@
 import itertools
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from .. import _text
@@ -12,14 +11,14 @@ from ..adaptive.ns import PublishedNS
 from ..adaptive.pws import PublishedPWS
 from ..lab.result import SweepResult
 from ..lab.sweep import sweep
+from ..lab.tune import tune
 
 MIXTURES = {"F1": [[1, 0.6], [0.4, 1]], "F2": [[1, -0.6], [0.4, 1]]}
 METHODS = {"NS": PublishedNS(), "PWS": PublishedPWS()}
 SAMPLES, EVERY, PAPER_TRIALS, TUNING_TRIALS = 3000, 20, 50, 256
-STEPS = [0.001, 0.002, 0.004, 0.008, 0.016, 0.032, 0.064]
 RULE = (
-    f"Each method's three steps are taken from {STEPS[0]} to {STEPS[-1]} by doubling, to give the\n"
-    f"lowest mean index in dB, averaged over {SAMPLES} samples, on {TUNING_TRIALS} other trials."
+    "Each method's three steps come from cbss.tune: they give the lowest mean index in dB,\n"
+    f"averaged over {SAMPLES} samples, on {TUNING_TRIALS} other trials."
 )
 
 
@@ -36,18 +35,9 @@ class Case(NamedTuple):
     methods: dict[str, Curves]
 
 
-def _best_steps(separator: Adaptive, seed: int, **scenario: Any) -> dict[str, float]:
-    grid = dict.fromkeys(separator.setting_names()[:3], STEPS)
-    result = sweep(separator, grid=grid, trials=TUNING_TRIALS, seed=seed + 1, **scenario)
-    scores = _text.decibels(result.mean).mean(-1)
-    return {
-        name: STEPS[k] for name, k in zip(grid, np.unravel_index(scores.argmin(), scores.shape))
-    }
-
-
 def _curves(separator: Adaptive, trials: int, seed: int, **scenario: Any) -> Curves:
-    steps = _best_steps(separator, seed, **scenario)
-    tuned = type(separator)().set_params(**steps)
+    tuned = tune(separator, "area", trials=TUNING_TRIALS, seed=seed + 1, **scenario).separator
+    steps = {name: value for name, value in tuned.get_params().items() if name.endswith("step")}
     few, many = (sweep(tuned, trials=t, seed=seed, **scenario) for t in (PAPER_TRIALS, trials))
     return Curves(steps, few, many)
 
@@ -73,7 +63,7 @@ def table(cases: list[Case]) -> str:
     rows = [
         [
             case.figure, case.sources, case.mixture, name,
-            " ".join(map(str, steps.values())),
+            " ".join(f"{step:.2g}" for step in steps.values()),
             *(f"{_text.decibels(many.mean[mark // EVERY - 1]):.1f}" for mark in marks),
             many.diverged,
         ]

@@ -69,10 +69,12 @@ class Schedule:
         self.fourth = np.zeros_like(self.memory)
 
     def step(self, guard: Guard, live: NDArray, crowding: float) -> NDArray:
-        return live * (self.first_step * self.halving / (crowding * self.halving + guard.age))
+        halving = parts(guard.mean) * self.halving
+        return live * (self.first_step * halving / (crowding * halving + guard.age))
 
     def sign(self, rate: NDArray, y: NDArray) -> NDArray:
-        mean = total(power(y) * power(y)) * (1 / rate.dtype.type(len(y)))
-        self.fourth = self.fourth + rate * (mean - self.fourth)
+        twice = 2 * (4 - parts(y))  # the fourth moment of a Gaussian
+        mean = total(power(y) * (power(y) - twice)) * (1 / rate.dtype.type(len(y))) + twice
+        self.fourth = self.fourth + np.minimum(4 * rate, 1) * (mean - self.fourth)
         found = np.where(self.fourth > 4 - parts(y), 1, -1).astype(rate.dtype)
         return np.where(self.given_sign == 0, found, self.given_sign)

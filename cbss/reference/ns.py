@@ -60,6 +60,9 @@ class PublishedNS(Recursion, method="ns_published"):
     def demixing(self) -> NDArray:
         return self.gains.lam[:, None] * self.H
 
+    def coefficients(self) -> list[NDArray]:
+        return [self.H]
+
 
 class NS(Recursion, method="ns"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:

@@ -16,6 +16,13 @@ KEPT, REPLAYS, PERIOD = 64, 32, 16
 POWER, CUBIC_Y, CUBIC_POWER, SOFT_Y, SOFT_POWER, SOFT_SLOPE, SQUARE_RE, SQUARE_IM = range(8)
 
 
+def bounded(E: NDArray) -> NDArray:
+    """Shortens each row to 1/2, then the whole to a norm under 0.9, so I - E is invertible."""
+    E = (1 / np.sqrt(np.maximum(4 * op.total(op.transposed(op.power(E))), 1)))[:, None] * E
+    squares = op.transposed(op.power(op.product(E, op.adjoint(E)))).reshape(len(E) ** 2, -1)
+    return (0.9 / np.maximum(np.sqrt(np.sqrt(op.total(squares))), 0.9)) * E
+
+
 class OnlineICA(Recursion, method="online_ica"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
         (self.memory,), trials = settings, settings.shape[1]
@@ -99,8 +106,7 @@ class OnlineICA(Recursion, method="online_ica"):
         G = (gain[:, None] * gain) * psi_y
         E = (rate / (curvature[:, None] * curvature - 1)) * (curvature * G - op.adjoint(G))
         op.diagonal(E)[:] = 0
-        bound = -1 / np.sqrt(np.maximum(4 * op.total(op.transposed(op.power(E))), 1))
-        E = (bound[:, None] * gain) * E
+        E = -gain * bounded(E)
         op.diagonal(E)[:] = gain
         self.B = op.product(E, self.B)
 
@@ -123,7 +129,8 @@ class OnlineICA(Recursion, method="online_ica"):
         shared = (op.power(self.correlations) * ~np.eye(len(C), dtype=bool)[..., None]).max(1)
         doubt = 0.01 + 100 * shared * (shared * shared)
         boost = tau / (np.maximum(ff - m * fy, 0) / variance + doubt * (tau * tau) + 1e-6)
-        return (1 - boost * m)[:, None] * C + boost[:, None] * F, 1.03 + boost * tau
+        flattest = 1 + 8 / (self.guard.age + 256)
+        return (1 - boost * m)[:, None] * C + boost[:, None] * F, flattest + boost * tau
 
     def demixing(self) -> NDArray:
         return self.guard.gain * self.B

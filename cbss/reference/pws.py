@@ -50,6 +50,9 @@ class PublishedPWS(Recursion, method="pws_published"):
     def demixing(self) -> NDArray:
         return op.product(self.rotation.Q, self.gains.lam[:, None] * self.T)
 
+    def coefficients(self) -> list[NDArray]:
+        return [self.rotation.Q, self.T]
+
 
 class PWS(Recursion, method="pws"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
@@ -85,3 +88,6 @@ class PWS(Recursion, method="pws"):
 
     def demixing(self) -> NDArray:
         return self.guard.gain * op.product(self.rotation.Q, self.W)
+
+    def coefficients(self) -> list[NDArray]:
+        return [self.rotation.Q, self.W]

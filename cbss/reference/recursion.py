@@ -12,6 +12,7 @@ from .arithmetic import outer, power
 class Recursion(ABC):
     """Built from `settings`, (settings, trials), in the order of the separator's fields."""
 
+    B: NDArray
     by_method: ClassVar[dict[str, type["Recursion"]]] = {}
 
     def __init_subclass__(cls, method: str) -> None:
@@ -26,6 +27,10 @@ class Recursion(ABC):
 
     @abstractmethod
     def demixing(self) -> NDArray: ...
+
+    def coefficients(self) -> list[NDArray]:
+        """The adapted matrices, which a study of word length rounds in place."""
+        return [self.B]
 
 
 def tracked(moments: NDArray, rate: NDArray, x: NDArray) -> NDArray:

@@ -56,3 +56,6 @@ class Reduced:
 
     def demixing(self) -> NDArray:
         return op.product(self.recursion.demixing(), self.stage.demixing())
+
+    def coefficients(self) -> list[NDArray]:
+        return self.recursion.coefficients()

@@ -1,33 +1,24 @@
 """The Monte-Carlo sweep, with trials as the last axis of every array."""
 
-from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..lab.conditions import Condition
+from ..lab.design import Design, Grid
 from ..lab.result import SweepResult
-from ..lab.study import Study, checked_grid, make_study
-from ..lab.totals import BATCH, PairwiseSum, Total, add_pairwise
+from ..lab.scenario import Scenario
+from ..lab.study import Study
+from ..lab.tasks import TaskShape
+from ..lab.totals import BATCH, BIN_SHIFT, BINS, FIRST_BIN, Collector, Tally, Total, add_pairwise
 from . import arithmetic as op
-from .random import Generator
+from . import score
+from .channel import Channel, quantised
 from .recursions import start
-from .score import separation_index
-from .sources import draw_source
 
-TRIALS_AT_ONCE = 4096  # long enough to hide the interpreter, short enough to stay in cache
-
-
-def _sources(study: Study) -> Iterator[NDArray]:
-    trials = np.array(study.trials)
-    generators = [
-        Generator(study.seed, trials, source, study.settings.dtype)
-        for source in range(len(study.laws))
-    ]
-    while True:
-        yield from np.stack(
-            list(map(draw_source, generators, study.laws)), 1, dtype=study.mixing.dtype
-        )
+# Long enough to hide the interpreter, short enough to stay in cache.
+TASK = TaskShape(cells=1, trials=4096)
 
 
 def _add_trials(values: NDArray) -> NDArray:
@@ -38,36 +29,59 @@ def _add_trials(values: NDArray) -> NDArray:
     return add_pairwise(batches.T)
 
 
-def _run_cell(study: Study) -> NDArray:
-    n, trials, dtype = len(study.laws), len(study.trials), study.mixing.dtype
-    recursion = start(study.method, n, dtype, study.settings.T.repeat(trials, 1), np.array([[n]]))
-    mixing = np.ascontiguousarray(np.moveaxis(study.mixing, 0, -1))
-    lost, values, totals = np.zeros(trials, bool), np.empty((len(Total), trials)), []
-    for count, s in zip(range(1, study.samples + 1), _sources(study)):
-        recursion.step(op.apply(mixing, s))
-        if count % study.every == 0 or count == study.samples:
-            powers = op.power(op.product(recursion.demixing(), mixing))
-            lost |= ~np.isfinite(op.total(op.transposed(powers).reshape(n * n, -1)))
-            values[Total.INDEX] = np.where(lost, n * (n - 1), separation_index(powers))
-            values[Total.INDEX_SQUARED] = op.power(values[Total.INDEX])
-            values[Total.SEPARATED] = values[Total.INDEX] < study.separated
-            values[Total.LOST] = lost
-            totals.append(_add_trials(values))
-    return np.array(totals)
+def _histogram(index: NDArray) -> NDArray:
+    return np.bincount(
+        np.clip((index.view(np.int64) >> BIN_SHIFT) - FIRST_BIN, 0, BINS - 1), minlength=BINS
+    )
 
 
-def sweep(
-    separator: Any, *, grid: Mapping[str, Iterable[Any]] | None = None, **scenario: Any
-) -> SweepResult:
+def _run_task(study: Study) -> Tally:
+    n, trials, channel = len(study.laws), len(study.trials), Channel(study)
+    settings, conditions = (
+        table.T.repeat(trials, 1) for table in (study.settings, study.conditions)
+    )
+    recursion = start(study.method, study.sensors, study.dtype, settings, conditions)
+    word = study.conditions[0, Condition.COEFFICIENT_STEP :]
+    resolver = score.resolver(op.product(recursion.demixing(), channel.mixtures[0]))
+    lost, values = np.zeros(trials, bool), np.zeros((len(Total), trials))
+    totals, histograms = [], []
+    for t, (s, x) in enumerate(channel):
+        y = recursion.step(x)
+        for matrix in recursion.coefficients() if word[0] else ():
+            matrix[:] = quantised(matrix, *word)
+        if study.symbol_errors:
+            for law, estimate, sent in zip(study.laws, op.apply(resolver, y), s):
+                values[Total.WRONG_SYMBOLS] += ~score.decided_right(law, estimate, sent)
+        if (t + 1) % study.every and t + 1 < study.samples:
+            continue
+        B = recursion.demixing()
+        C = op.product(B, channel.mixture_at(t))
+        powers = op.power(C)
+        lost |= ~np.isfinite(op.total(op.transposed(powers).reshape(n * n, -1)))
+        values[Total.INDEX] = np.where(lost, n * (n - 1), score.separation_index(powers))
+        values[Total.INDEX_SQUARED] = op.power(values[Total.INDEX])
+        values[Total.SEPARATED] = values[Total.INDEX] < study.separated
+        values[Total.LOST] = lost
+        if study.noisy:
+            noise = (op.parts(B) * op.power(channel.noise)) * op.power(B)
+            values[Total.ERROR_SHARE] = np.where(
+                lost, 1, score.error_share(powers * study.powers[:, None], noise)
+            )
+        if study.symbol_errors:
+            resolver = score.resolver(C)
+        totals.append(_add_trials(values))
+        histograms.append(_histogram(values[Total.INDEX]) if study.quantiles else np.empty(0, int))
+        values[Total.WRONG_SYMBOLS] = 0
+    return Tally.of(
+        np.array([totals]), np.array([histograms]), values[None, Total.INDEX], study.trials
+    )
+
+
+def sweep(separator: Any, *, grid: Grid | None = None, **scenario: Any) -> SweepResult:
     """`cbss.sweep` in numpy, on one thread."""
-    axes = checked_grid(separator, grid)
-    study = make_study(separator, axes, **scenario)
-    totals = []
-    for cell in range(len(study.settings)):
-        sums = PairwiseSum()
-        for first in range(0, len(study.trials), TRIALS_AT_ONCE):
-            part = study.part(slice(cell, cell + 1), slice(first, first + TRIALS_AT_ONCE))
-            with np.errstate(all="ignore"):
-                sums.add(_run_cell(part))
-        totals.append(sums.total())
-    return SweepResult(axes, study.points, len(study.trials), np.array(totals))
+    design = Design(separator, grid, Scenario(**scenario))
+    collector = Collector(TASK.per_cell(design.studies[0]))
+    with np.errstate(all="ignore"):
+        for task in TASK.tasks(design.studies, 0):
+            collector.add(_run_task(task))
+    return SweepResult(design, collector.total())

@@ -119,14 +119,19 @@ typedef struct {
 /* More channels make a gradient noisier: `crowding` starts the step that much lower, and leaves
  * its tail as it is. */
 static inline real falling_step(const schedule *set, guard g, mask live, scalar crowding) {
-    return when(live, set->step * set->halving / (crowding * set->halving + *g.age));
+    real halving = PARTS * set->halving; /* complex sources have about half the kurtosis */
+    return when(live, set->step * halving / (crowding * halving + *g.age));
 }
 
-/* Any mixture of sources that share a sign of kurtosis has that sign too. */
+/* Any mixture of sources that share a sign of kurtosis has that sign too. Taking a multiple of
+ * |y|^2 - 1 from |y|^4 cancels the effect of an error in the gains. */
 static inline real kurtosis_sign(size_t n, const schedule *set, guard g, real rate, const num *y) {
     real sum = ZERO;
-    FOR(i, n) sum += power(y[i]) * power(y[i]);
-    *g.fourth += rate * (sum * (1 / K(n)) - *g.fourth);
+    FOR(i, n) sum += power(y[i]) * (power(y[i]) - 2 * GAUSSIAN_FOURTH_MOMENT);
+    /* It forgets sooner than the other averages, since the first outputs are far from unit power.
+     */
+    *g.fourth +=
+        smaller(4 * rate, ONE) * ((sum * (1 / K(n)) + 2 * GAUSSIAN_FOURTH_MOMENT) - *g.fourth);
     real found = pick(*g.fourth > GAUSSIAN_FOURTH_MOMENT, ONE, -ONE);
     return pick(set->kurtosis_sign == 0, found, set->kurtosis_sign);
 }

@@ -5,10 +5,10 @@ const char *const cbss_method_names[] = {CBSS_METHODS(NAME) NULL};
 
 /* Each build names its kernels, those of its streams, and its solvers. One stream has too few
  * channels to gain from AVX-512, and the solvers work in double precision. */
-#define TYPES(X, isa, streams)                                                     \
-    X(_f32##isa, _f32##streams, _f64##isa)                                         \
-    X(_f64##isa, _f64##streams, _f64##isa) X(_c64##isa, _c64##streams, _c128##isa) \
-        X(_c128##isa, _c128##streams, _c128##isa)
+#define TYPES(X, isa, streams)             \
+    X(_f32##isa, _f32##streams, _f64##isa) \
+    X(_f64##isa, _f64##streams, _f64##isa) \
+    X(_c64##isa, _c64##streams, _c128##isa) X(_c128##isa, _c128##streams, _c128##isa)
 #ifdef __x86_64__
 #define BUILDS(X) TYPES(X, _scalar, _scalar) TYPES(X, _avx2, _avx2) TYPES(X, _avx512, _avx2)
 #else

@@ -116,6 +116,25 @@ static inline bool ica_replay(size_t n, online_ica s, real *work, mask young) {
     return end == filled;
 }
 
+/* Shortens each row of E to 1/2, then the whole to a norm under 0.9, so I - E is invertible. */
+static inline void ica_bound(size_t n, num *E, num *adjoint, num *gram) {
+    real total = ZERO;
+    FOR(i, n) {
+        real length = ZERO;
+        FOR(k, n) length += power(AT(E, i, k));
+        total += length;
+        if (!any(length > K(0.25))) continue;
+        real bound = 1 / root(larger(4 * length, ONE));
+        FOR(k, n) AT(E, i, k) = scale(bound, AT(E, i, k));
+    }
+    if (!any(total > K(0.5))) return;
+    FOR(k, n)
+        FOR(i, n) AT(adjoint, i, k) = conjugate(AT(E, k, i));
+    product(n, E, adjoint, gram);
+    real bound = K(0.9) / larger(root(root(energy(n * n, gram))), splat(K(0.9)));
+    FOR(i, n * n) E[i] = scale(bound, E[i]);
+}
+
 /* The step, in the lanes where it is `due`. */
 static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     num *G = take(&work, n * n), *E = take(&work, n * n), *moved = take(&work, n * n);
@@ -141,6 +160,7 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
             num *c = &AT(s.correlations, i, k);
             *c = add(*c, scale(rate, sub(scale(gain[i] * gain[k], AT(E, i, k)), *c)));
         }
+    real flattest = 1 + 8 / (*s.guard.age + 256); /* as small a kappa as the data can show */
     FOR(i, n) {
         const real *mean = s.moments + i;
         mask cubic = s.cubic[i] > 0;
@@ -158,7 +178,7 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
         real doubt = K(0.01) + 100 * shared * (shared * shared);
         real gamma = larger(ff - m * fy, ZERO) / variance + doubt * (tau * tau) + K(1e-6);
         real boost = tau / gamma;
-        curvature[i] = K(1.03) + boost * tau;
+        curvature[i] = flattest + boost * tau;
         FOR(k, n) {
             num psi_y = add(scale(1 - boost * m, AT(E, i, k)), scale(boost, AT(G, i, k)));
             AT(G, i, k) = scale(gain[i] * gain[k], psi_y);
@@ -173,13 +193,10 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
             AT(E, i, k) = scale(rate / (curvature[i] * curvature[k] - 1), solved);
         }
     FOR(i, n) AT(E, i, i) = as_num(ZERO);
-    FOR(i, n) {
-        real length = ZERO;
-        FOR(k, n) length += power(AT(E, i, k));
-        real bound = -1 / root(larger(4 * length, ONE));
-        FOR(k, n) AT(E, i, k) = scale(bound * gain[k], AT(E, i, k));
-        AT(E, i, i) = as_num(gain[i]);
-    }
+    ica_bound(n, E, G, moved);
+    FOR(k, n)
+        FOR(i, n) AT(E, i, k) = scale(-gain[k], AT(E, i, k));
+    FOR(i, n) AT(E, i, i) = as_num(gain[i]);
 #if CBSS_COMPLEX
     FOR(part, 2)
         FOR(i, n) s.moments[(SQUARE_RE + part) * n + i] *= pick(young, gain[i] * gain[i], ONE);

@@ -65,4 +65,8 @@ static inline const kernel *find_kernel(const lane_method *method, size_t n) {
     return found;
 }
 
+static inline size_t state_size(const lane_method *method, size_t n) {
+    return PARTS * (method->values + n * (method->vectors + n * method->matrices));
+}
+
 #endif

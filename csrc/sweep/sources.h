@@ -2,6 +2,7 @@
 #ifndef CBSS_SOURCES_H
 #define CBSS_SOURCES_H
 
+#include "../core/build.h"
 #include "random.h"
 #include "sweep.h"
 
@@ -68,8 +69,17 @@ static inline num psk8(real level) {
 }
 #endif
 
+/* Scales a tile, which starts at sample `first`, by a level that is redrawn every period. */
+static inline void modulate(generator *g, size_t period, size_t first, real *level, num *out,
+                            size_t stride) {
+    FOR(t, TILE) {
+        if ((first + t) % period == 0) *level = root(minus_log(unit_interval(next_draw(g).low)));
+        out[t * stride] = scale(*level, out[t * stride]);
+    }
+}
+
 /* Writes TILE samples of one source, `stride` apart. */
-static void draw_source(generator *g, cbss_law law, num *out, size_t stride) {
+static SPECIALISED void draw_source(generator *g, cbss_law law, num *out, size_t stride) {
     const scalar amplitude = law.parts == 2 ? K(0.7071067811865476) : 1;
     FOR(part, (size_t)law.parts) draw_part(g, law, amplitude, (real *)out + part, stride * PARTS);
 #if CBSS_COMPLEX

@@ -7,34 +7,81 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { CBSS_PAM, CBSS_UNIFORM, CBSS_LAPLACE, CBSS_GAUSSIAN, CBSS_PSK8 } cbss_law_kind;
+typedef enum {
+    CBSS_PAM,
+    CBSS_UNIFORM,
+    CBSS_LAPLACE,
+    CBSS_GAUSSIAN,
+    CBSS_PSK8,
+    CBSS_GIVEN
+} cbss_law_kind;
 
-/* The law of one source. It has zero mean and unit power. */
+/* The law of one source. Unless it is given, it has zero mean and unit power. */
 typedef struct {
     int64_t kind;
-    int64_t bits;  /* per PAM symbol */
-    int64_t parts; /* 2 draws the imaginary part too */
+    int64_t bits;   /* per PAM symbol */
+    int64_t parts;  /* 2 draws the imaginary part too */
+    int64_t period; /* samples between changes of power, or 0 */
 } cbss_law;
+
+/* What a cell sets besides the recursion. A quantiser with a step of 0 is off. */
+enum {
+    CBSS_STAGE_SOURCES,
+    CBSS_STAGE_MEMORY, /* the settings of the subspace stage */
+    CBSS_NOISE,        /* amplitude, relative to the signal at the sensors */
+    CBSS_ADC_STEP,
+    CBSS_ADC_RANGE,
+    CBSS_COEFFICIENT_STEP,
+    CBSS_COEFFICIENT_RANGE,
+    CBSS_CONDITIONS
+};
 
 /* What is summed at every point, in order, over each batch of a cell's trials. */
 enum { CBSS_BATCH = 32 };
-enum { CBSS_INDEX, CBSS_INDEX_SQUARED, CBSS_SEPARATED, CBSS_LOST, CBSS_TOTALS };
+enum {
+    CBSS_INDEX,
+    CBSS_INDEX_SQUARED,
+    CBSS_SEPARATED,
+    CBSS_LOST,
+    CBSS_ERROR_SHARE,
+    CBSS_WRONG_SYMBOLS,
+    CBSS_TOTALS
+};
+
+/* Histograms of the index have 8 bins per octave, from 2^-50. */
+enum { CBSS_BINS = 512, CBSS_FIRST_BIN = (1023 - 50) * 8 };
 
 typedef struct {
-    size_t method; /* row of CBSS_METHODS */
-    size_t sources, cells, trials, samples;
-    size_t every;    /* a point follows this many samples, and the last sample */
-    size_t mixtures; /* 1, or one for each trial */
+    size_t method, stage; /* rows of CBSS_METHODS */
+    size_t sources, sensors, cells, trials, samples;
+    size_t every; /* a point follows this many samples, and the last sample */
     uint64_t seed, first_trial;
     double separated; /* the index below which a trial counts as separated */
+    size_t drift_from,
+        drift_until;        /* the first mixture turns into the second; never if until is 0 */
+    size_t given_per_trial; /* whether `given` has a signal for each trial */
+    size_t noisy, rounds_input, rounds_coefficients, counts_symbols;
 } cbss_plan;
 
 typedef struct {
-    const void *settings;         /* in: [cells][settings of the method], real */
-    const cbss_law *laws;         /* in: [sources] */
-    const void *mixing;           /* in: [mixtures][columns][rows] */
+    size_t count;         /* of matrices: 1, or one for each trial; 0 to draw them */
+    size_t parts;         /* of the entries drawn */
+    double condition;     /* the largest condition number drawn */
+    const void *matrices; /* [count][columns][rows] */
+} cbss_mixture;
+
+typedef struct {
+    const void *settings;   /* in: [cells][settings of the method], real */
+    const void *conditions; /* in: [cells][CBSS_CONDITIONS], real */
+    const cbss_law *laws;   /* in: [sources] */
+    const void *powers;     /* in: [sources], real */
+    const void *given;      /* in: [1 or trials][samples][sources] */
+    cbss_mixture mixtures[2];
     const volatile uint8_t *stop; /* in: another thread sets it to end the sweep early */
     double *totals;               /* in and out: [batches][cells][points][CBSS_TOTALS] */
+    uint32_t *histograms;         /* in and out, or null: [cells][points][CBSS_BINS] */
+    double *last_index;           /* out: [cells][trials] */
+    void *trace;                  /* out, or null: s, x, y, B and A of the first run, per point */
     void *work;                   /* any alignment */
 } cbss_buffers;
 

@@ -1,0 +1,38 @@
+"""What several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import EASI, NS, PWS, OnlineICA
+
+SAFE: dict[str, Any] = {"online-ica": OnlineICA, "ns": NS, "pws": PWS, "easi": EASI}
+ADAPTIVE = SAFE | {
+    f"published-{name}": kind.as_published
+    for name, kind in SAFE.items()
+    if hasattr(kind, "as_published")
+}
+
+force_option = click.option("-f", "--force", is_flag=True, help="Replace files that exist.")
+
+
+def refuse_to_overwrite(paths: Iterable[Path], force: bool) -> None:
+    for path in paths:
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder")
+        if path.exists() and not force:
+            raise FileExistsError(f"{path} exists; give --force to replace it, or another name")
+
+
+def parse_matrix(text: str) -> NDArray:
+    try:
+        matrix = np.array(
+            [list(map(complex, row.replace(",", " ").split())) for row in text.split(";")]
+        )
+    except ValueError:
+        raise ValueError(f"{text!r} is not a matrix; write its rows as in '1,0.6;0.4,1'") from None
+    return matrix if matrix.imag.any() else matrix.real

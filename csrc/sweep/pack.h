@@ -1,0 +1,97 @@
+/* The runs that are in flight: a few groups, each a vector of lanes. */
+#ifndef CBSS_PACK_H
+#define CBSS_PACK_H
+
+#include "methods.h"
+
+enum { GROUPS = 4 };
+
+/* With n sources and m sensors. Signals are tiles: [TILE][n or m]. */
+typedef struct {
+    real *state, *stage_state, *conditions;
+    generator *source_streams, *level_streams, *noise_stream;
+    real *levels, *noise, *lost, *wrong_symbols;
+    num *first_mixture, *second_mixture, *A; /* m by n; A is the one in force */
+    num *resolver;                           /* n by n; turns outputs into sources */
+    num *s, *x, *staged, *z, *y;             /* z is what the recursion gets */
+} group;
+
+typedef struct {
+    const cbss_plan *plan;
+    const cbss_buffers *buffers;
+    const lane_method *method, *stage;
+    const kernel *kernel, *stage_kernel;
+    size_t points, first_run, runs, groups;
+    group group[GROUPS];
+    /* Runs that share a cell and a batch. */
+    struct {
+        size_t end, cell;
+        double *totals;
+    } stretches[GROUPS * LANES];
+    real *work;
+    num *B, *C, *inner_B, *P, *mean;
+} pack;
+
+static void *reserve(uintptr_t *cursor, size_t bytes) {
+    *cursor += bytes;
+    return (void *)(*cursor - bytes);
+}
+
+/* Lays the pack out from `cursor`, and returns the end. The groups' copies of a field adjoin. */
+static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
+#define SHARED(field, count) p->field = reserve(&cursor, (count) * sizeof *p->field)
+#define EACH(field, count) \
+    FOR(g, GROUPS) SHARED(group[g].field, count)
+    EACH(state, state_size(p->method, n));
+    EACH(stage_state, m > n ? state_size(p->stage, m) : 0);
+    EACH(conditions, CBSS_CONDITIONS);
+    EACH(source_streams, n);
+    EACH(level_streams, n);
+    EACH(noise_stream, 1);
+    EACH(levels, n);
+    EACH(noise, 1);
+    EACH(lost, 1);
+    EACH(wrong_symbols, 1);
+    EACH(first_mixture, m * n);
+    EACH(second_mixture, m * n);
+    EACH(A, m * n);
+    EACH(resolver, n * n);
+    EACH(s, TILE * n);
+    EACH(x, TILE * m);
+    EACH(y, TILE * n);
+    EACH(staged, m > n ? TILE * m : 0);
+    EACH(z, m > n ? TILE * n : 0);
+    SHARED(work, PARTS * (CBSS_WORK(m) + TILE));
+    SHARED(B, n * m);
+    SHARED(C, n * n);
+    SHARED(inner_B, n * n);
+    SHARED(P, m * m);
+    SHARED(mean, m);
+#undef EACH
+#undef SHARED
+    return cursor;
+}
+
+/* Spare lanes repeat the last run, and are not counted. */
+static inline size_t run_of(const pack *p, size_t g, size_t lane) {
+    return p->first_run + (g * LANES + lane < p->runs ? g * LANES + lane : p->runs - 1);
+}
+
+static inline void load_lane(size_t count, const void *table, size_t first, size_t lane, void *to) {
+    FOR(i, count) ((real *)to)[i][lane] = ((const scalar *)table)[first + i];
+}
+
+static void find_stretches(pack *p) {
+    const size_t trials = p->plan->trials, batches = (trials + CBSS_BATCH - 1) / CBSS_BATCH;
+    for (size_t run = 0, k = 0; run < p->runs; k++) {
+        size_t cell = (p->first_run + run) / trials, trial = (p->first_run + run) % trials;
+        size_t batch = trial / CBSS_BATCH;
+        run += (batch + 1 < batches ? (batch + 1) * CBSS_BATCH : trials) - trial;
+        p->stretches[k].end = run < p->runs ? run : p->runs;
+        p->stretches[k].cell = cell;
+        p->stretches[k].totals =
+            p->buffers->totals + (batch * p->plan->cells + cell) * p->points * CBSS_TOTALS;
+    }
+}
+
+#endif
