@@ -46,8 +46,9 @@ def alone(trials):
     program = f"""
 import cbss, time
 start = time.perf_counter()
-cbss.sweep(cbss.NS.as_published(), mixing=[[1, 0.6], [0.4, 1]], trials={trials}, dtype="float32")
-print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+cbss.sweep(cbss.NS.as_published(), mixing=[[1, .6], [.4, 1]], trials={trials}, dtype="float32")
+print(time.perf_counter() - start)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
     seconds, kilobytes = map(
         float, subprocess.check_output([sys.executable, "-c", program]).split()
     )

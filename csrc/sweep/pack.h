@@ -56,8 +56,11 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
     EACH(second_mixture, m * n);
     EACH(A, m * n);
     EACH(resolver, n * n);
-    EACH(s, TILE * n);
+    /* Sources are done with once mixed, unless outputs are checked against them. */
+    EACH(s, p->plan->counts_symbols || g + 1 == GROUPS ? TILE * n : 0);
+    cursor += 1024; /* loads and stores 4096 bytes apart stall each other */
     EACH(x, TILE * m);
+    cursor += 1024;
     EACH(y, TILE * n);
     EACH(staged, m > n ? TILE * m : 0);
     EACH(z, m > n ? TILE * n : 0);

@@ -26,13 +26,25 @@ static inline void draw_pam(generator *g, int bits, scalar amplitude, real *out,
     }
 }
 
+/* The values of draw_pam for one bit, for a third of the work. */
+static inline void draw_binary(generator *g, scalar amplitude, real *out, size_t stride) {
+    word w = next_draw(g).low;
+    FOR(t, TILE / 4) {
+        FOR(k, 4) out[(4 * t + k) * stride] = with_sign(w >> k, splat(-amplitude));
+        w >>= 4;
+    }
+}
+
 /* Writes TILE real values of a law, with the given amplitude, `stride` apart. */
 static inline void draw_part(generator *state, cbss_law law, scalar amplitude, real *out,
                              size_t stride) {
+    if (law.kind == CBSS_PAM && law.bits == 1) {
+        draw_binary(state, amplitude, out, stride);
+        return;
+    }
     generator g = *state;
     if (law.kind == CBSS_PAM || law.kind == CBSS_PSK8) {
-        if (law.bits == 1) draw_pam(&g, 1, amplitude, out, stride);
-        else draw_pam(&g, (int)law.bits, amplitude, out, stride);
+        draw_pam(&g, (int)law.bits, amplitude, out, stride);
     } else {
         for (size_t t = 0; t < TILE; t += 2) {
             draw d = next_draw(&g);
