@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CORE := $(wildcard csrc/*.[ch] csrc/*/*.[ch]) cbss/_core.pyx setup.py
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test firmware-test lint bench clean
 
 demo: $(VENV)/with-cli
 	$(BIN)/cbss paper
 
 test: $(VENV)/with-test
 	$(BIN)/python -m pytest -q
+
+firmware-test: $(VENV)/with-test
+	$(BIN)/python -m pytest -q tests/firmware
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ KERNEL_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"
 KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"]
 # gcc needs telling to unroll the small sizes fully; clang ignores this.
 KERNEL_FLAGS += ["--param=max-completely-peeled-insns=2000", "-Wno-unused-command-line-argument"]
-KERNEL_FLAGS += ["-Werror"] if os.environ.get("CBSS_WERROR") else []
+KERNEL_FLAGS += os.environ.get("CBSS_CFLAGS", "").split()
 # The iterative solvers have no twin, so their sums may be reordered to fill the vectors.
 SOLVER_FLAGS = ["-fassociative-math", "-fno-signed-zeros"]
 

@@ -2,7 +2,6 @@
 #include "cbss.h"
 
 #include <stdint.h>
-#include <string.h>
 
 size_t cbss_state_bytes(const cbss_method *method, size_t n) {
     return method->number_bytes * (method->values + n * (method->vectors + n * method->matrices));
@@ -24,23 +23,24 @@ cbss_status cbss_attach(cbss_separator *separator, const cbss_method *method, si
     return CBSS_OK;
 }
 
-cbss_status cbss_init(cbss_separator *separator, const cbss_method *method, size_t channels,
-                      const void *settings, void *memory, size_t bytes) {
-    cbss_status status = cbss_attach(separator, method, channels, memory, bytes);
-    if (status == CBSS_OK) {
-        memcpy(memory, settings, method->settings_bytes);
-        cbss_reset(separator);
-    }
-    return status;
-}
-
-void cbss_reset(cbss_separator *separator) {
+/* A plain loop, which keeps memcpy and memset out of a small firmware. */
+static void restart(cbss_separator *separator, const char *settings) {
     const cbss_method *method = separator->method;
-    memset((char *)separator->memory + method->settings_bytes, 0,
-           cbss_state_bytes(method, separator->channels) - method->settings_bytes);
+    const size_t bytes = cbss_state_bytes(method, separator->channels),
+                 kept = method->settings_bytes;
+    for (size_t i = 0; i < bytes; i++) ((char *)separator->memory)[i] = i < kept ? settings[i] : 0;
     method->start(separator->channels, separator->memory);
     separator->frozen = false;
 }
+
+cbss_status cbss_init(cbss_separator *separator, const cbss_method *method, size_t channels,
+                      const void *settings, void *memory, size_t bytes) {
+    cbss_status status = cbss_attach(separator, method, channels, memory, bytes);
+    if (status == CBSS_OK) restart(separator, settings);
+    return status;
+}
+
+void cbss_reset(cbss_separator *separator) { restart(separator, separator->memory); }
 
 cbss_status cbss_block(cbss_separator *separator, const void *x, void *y, size_t count) {
     return separator->method->run(separator->channels, separator->memory, separator->frozen, x, y,

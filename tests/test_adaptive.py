@@ -120,3 +120,12 @@ def test_an_imaginary_part_is_never_dropped():
     with pytest.raises(TypeError, match="complex"):
         ns.process(x)
     np.testing.assert_allclose(ns.inverse_transform(ns.transform(x)), x)
+
+
+def test_exported_c_holds_the_state_exactly():
+    source = cbss.NS(n_sources=2).fit(mixed(100, 3, "float32")).to_c("radio")
+    assert re.findall(r"cbss_status (\w+)", source) == ["radio_subspace_start", "radio_start"]
+    first = re.search(r"radio_state\[\] = {\s+(\S+)f,", source)[1]
+    assert float.fromhex(first) == np.float32(0.02)
+    with pytest.raises(ValueError, match="identifier"):
+        cbss.NS().fit(mixed(100, 2)).to_c("a */ b")

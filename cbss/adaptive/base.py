@@ -11,6 +11,7 @@ from .. import _checks
 from ..errors import DivergenceError
 from ..separator import Separator
 from . import settings
+from .export import c_source
 from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
 
@@ -124,6 +125,12 @@ class Adaptive(Separator):
         with self._lock:
             self._stream = None
         return self
+
+    def to_c(self, name: str = "separator") -> str:
+        """C source for the library in csrc/. Its `<name>_start` function starts a separator with
+        these settings and this state, which then gives the same bits as this one."""
+        with self._lock:
+            return c_source(self._started().stages, name)
 
     @property
     def n_samples_seen_(self) -> int:

@@ -8,8 +8,8 @@
  *   mask    the outcome of comparing reals; takes & and |
  *   num     a real, or a pair of them; takes the functions below
  *
- * Only + - * / sqrt and comparisons are used, so every build gives the same bits as long as
- * the compiler does not fuse operations (-ffp-contract=off).
+ * Only + - * / sqrt and comparisons are used, and none are fused, so every build gives the same
+ * bits.
  */
 #ifndef CBSS_NUMBER_H
 #define CBSS_NUMBER_H
@@ -22,6 +22,8 @@
 
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
+#elif defined(__GNUC__) && !defined(__STRICT_ANSI__) /* gcc's own dialects fuse by default */
+#pragma GCC optimize("fp-contract=off")
 #endif
 
 #if CBSS_BITS == 32
