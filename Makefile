@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CORE := $(wildcard csrc/*.[ch] csrc/*/*.[ch]) cbss/_core.pyx setup.py
 
-.PHONY: demo test firmware-test lint bench clean
+.PHONY: demo test firmware-test install-test lint bench clean
 
 demo: $(VENV)/with-cli
 	$(BIN)/cbss paper
@@ -13,6 +13,9 @@ test: $(VENV)/with-test
 
 firmware-test: $(VENV)/with-test
 	$(BIN)/python -m pytest -q tests/firmware
+
+install-test: $(VENV)/with-test
+	$(BIN)/python -m pytest -q tests/installing $(ONLY)
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 import cbss
 
-ALL = ["sweeps", "streams", "matching", "speech", "convergence", "lab"]
+ALL = ["sweeps", "streams", "matching", "speech", "convergence", "lab", "command_line"]
 
 if __name__ == "__main__":
     blas = ", ".join({f"{p['internal_api']} {p.get('architecture')}" for p in threadpool_info()})

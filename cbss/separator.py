@@ -2,14 +2,17 @@
 
 import copy
 import dataclasses
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _checks, _storage
+from ._affine import affine
+from .dependence import independence
 from .errors import NotFittedError
 
 Self = TypeVar("Self", bound="Separator")
@@ -20,6 +23,10 @@ class Separator(ABC):
     """A linear separator, y = components_ @ (x - mean_). Its fields are its settings."""
 
     classes: ClassVar[dict[str, type["Separator"]]] = {}
+
+    def __post_init__(self) -> None:
+        self._lock = threading.RLock()
+        self._columns: list[str] = []
 
     def __init_subclass__(cls) -> None:
         Separator.classes.setdefault(cls.__name__, cls)
@@ -60,7 +67,7 @@ class Separator(ABC):
     def mixing_(self) -> NDArray:
         """The estimated mixing matrix, (channels, sources)."""
         components = self.components_
-        if components.shape[0] > components.shape[1] - 1:
+        if components.shape[0] == components.shape[1]:
             try:
                 return np.linalg.inv(components)
             except np.linalg.LinAlgError:
@@ -69,21 +76,55 @@ class Separator(ABC):
                 ) from None
         return np.linalg.pinv(components)
 
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.mean_)
+
     def transform(self, x: ArrayLike) -> NDArray:
         """The sources in x. Nothing is learnt."""
         components, mean = self._model()
-        return _affine(_checks.signals(x, len(mean)), mean, components, 0)
+        self._check_columns(x)
+        return affine(_checks.signals(x, len(mean)), mean, components, None)
 
     def fit_transform(self, x: ArrayLike, y: None = None) -> NDArray:
         return self.fit(x).transform(x)
 
     def inverse_transform(self, y: ArrayLike, exclude: Iterable[int] = ()) -> NDArray:
         """The channels that sources y give, leaving out those numbered in `exclude`."""
-        mixing = self.mixing_.copy()
-        sources = mixing.shape[1]
-        for source in exclude:
-            mixing[:, _checks.whole_number(source, "a source to exclude", 0, sources - 1)] = 0
-        return _affine(_checks.signals(y, sources, least=1), 0, mixing, self.mean_)
+        mixing = self.mixing_
+        kept = mixing * ~_chosen(exclude, mixing.shape[1])
+        return affine(_checks.signals(y, mixing.shape[1], least=1), None, kept, self.mean_)
+
+    def contribution(self, y: ArrayLike, sources: Iterable[int]) -> NDArray:
+        """What some of the sources y add to the channels. Subtracting it from a recording removes
+        them, and keeps whatever lies outside the model."""
+        mixing = self.mixing_
+        kept = mixing * _chosen(sources, mixing.shape[1])
+        return affine(_checks.signals(y, mixing.shape[1], least=1), None, kept, None)
+
+    def score(self, x: ArrayLike, y: None = None) -> float:
+        """How independent the sources in x are, for model selection. Higher is better."""
+        return independence(self.transform(x))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray:
+        return np.array([f"source{k}" for k in range(len(self.components_))], object)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(required=False), TransformerTags(["float64", "float32"]))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "components_")
+
+    def _learn_columns(self, x: ArrayLike) -> None:
+        self._columns = list(map(str, getattr(x, "columns", [])))
+
+    def _check_columns(self, x: ArrayLike) -> None:
+        """A DataFrame with its columns in another order would silently give nonsense."""
+        columns = list(map(str, getattr(x, "columns", [])))
+        if columns and self._columns and columns != self._columns:
+            raise ValueError(f"x has the columns {columns}, but {self._columns} were fitted")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -96,7 +137,11 @@ class Separator(ABC):
 
     def save(self, path: _storage.PathLike) -> None:
         """Writes the settings and all that was learnt. `cbss.load` reads them."""
-        header = {"class": type(self).__name__, "settings": self.get_params()}
+        header = {
+            "class": type(self).__name__,
+            "settings": self.get_params(),
+            "columns": self._columns,
+        }
         _storage.write(path, "separator", header, self._export())
 
     @classmethod
@@ -109,26 +154,27 @@ class Separator(ABC):
 
     @classmethod
     def from_file(cls, header: dict[str, Any], arrays: dict[str, NDArray]) -> "Separator":
-        return _rebuild(cls.classes[header["class"]], header["settings"], arrays)
+        return _rebuild(cls.classes[header["class"]], header["settings"], header["columns"], arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self.get_params(), copy.deepcopy(self._export()))
+        return _rebuild, (
+            type(self),
+            self.get_params(),
+            self._columns,
+            copy.deepcopy(self._export()),
+        )
 
 
-def _rebuild(kind: type[Self], settings: dict[str, Any], arrays: dict[str, NDArray]) -> Self:
+def _rebuild(
+    kind: type[Self], settings: dict[str, Any], columns: Sequence[str], arrays: dict[str, NDArray]
+) -> Self:
     separator = kind(**settings)
+    separator._columns = list(map(str, columns))
     if arrays:
         separator._restore(arrays)
     return separator
 
 
-def _affine(x: NDArray, before: Any, matrix: NDArray, after: Any) -> NDArray:
-    """(x - before) @ matrix.T + after, in pieces that stay in cache."""
-    dtype = np.result_type(_checks.working_dtype(x.dtype), matrix.dtype)
-    out = np.empty((len(x), len(matrix)), dtype)
-    for rows in _checks.chunks(x, 1 << 15):
-        _checks.require_finite(x[rows], first_sample=rows.start)
-        np.matmul(np.subtract(x[rows], before, dtype=dtype), matrix.T, out=out[rows])
-        if np.ndim(after):
-            out[rows] += after
-    return out
+def _chosen(sources: Iterable[int], count: int) -> NDArray:
+    numbers = [_checks.whole_number(k, "a source's number", 0, count - 1) for k in sources]
+    return np.isin(np.arange(count), numbers)

@@ -1,11 +1,14 @@
 import os
 from pathlib import Path
 
+import matplotlib
 import pytest
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
 from cbss import _core
+
+matplotlib.use("agg")
 
 
 @pytest.fixture(params=_core.INSTRUCTION_SETS)
@@ -18,7 +21,7 @@ def data():
     folder = Path(os.environ.get("CBSS_DATA", "")) / "speech"
     if not folder.is_dir():
         pytest.skip("CBSS_DATA does not name the folder of real recordings")
-    return folder.parent
+    return folder.resolve().parent
 
 
 @pytest.fixture(scope="session")

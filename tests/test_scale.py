@@ -76,7 +76,7 @@ def test_resuming_after_sigkill(expected, tmp_path):
         return json.loads(np.load(path)["header"].tobytes())["count"] if path.exists() else 0
 
     program = (
-        "import cbss; cbss.lab.checkpoint.INTERVAL = 0;"
+        "import cbss.lab.checkpoint; cbss.lab.checkpoint.INTERVAL = 0;"
         f"cbss.sweep(cbss.NS.as_published(), threads=1, checkpoint={str(path)!r}, **{STUDY})"
     )
     with subprocess.Popen([sys.executable, "-c", program]) as child:

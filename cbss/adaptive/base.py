@@ -1,7 +1,7 @@
 """The verbs of the adaptive separators."""
 
 import dataclasses
-import threading
+from collections.abc import Iterable
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from .. import _checks
 from ..errors import DivergenceError
 from ..separator import Separator
 from . import settings
+from .channels import require_rank
 from .export import c_source
 from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
@@ -33,7 +34,7 @@ class Adaptive(Separator):
     n_sources: int | None = dataclasses.field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        self._lock = threading.Lock()
+        super().__post_init__()
         self._stream: Stream | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -109,16 +110,25 @@ class Adaptive(Separator):
 
     def fit(self: Self, x: ArrayLike, y: None = None) -> Self:
         """Starts afresh and makes one pass over x."""
-        x = _checks.signals(x)
-        _checks.enough_samples(x, x.shape[1] + 1)
+        signals = _checks.signals(x)
+        _checks.enough_samples(signals, self.least_samples(signals.shape[1]))
+        self.check_channels(signals[rows] for rows in _checks.chunks(signals, 2**15))
         with self._lock:
-            self._learn(x, None)
+            self._learn(signals, None)
+            self._learn_columns(x)
         return self
 
     def partial_fit(self: Self, x: ArrayLike, y: None = None) -> Self:
         with self._lock:
             self._learn(x, self._stream)
         return self
+
+    def least_samples(self, channels: int) -> int:
+        return 2 * channels + 8 + (32 if self.n_sources else 0)
+
+    def check_channels(self, blocks: Iterable[NDArray]) -> None:
+        """Refuses a recording with too few independent channels. It reads no more than it must."""
+        require_rank(blocks, self.n_sources)
 
     def reset(self: Self) -> Self:
         """Forgets all that was learnt."""
@@ -146,6 +156,10 @@ class Adaptive(Separator):
 
     def _prepare(self, block: ArrayLike, stream: Stream | None) -> tuple[NDArray, Stream]:
         x = _checks.signals(block, stream.channels if stream else None)
+        if self._stream is None:
+            self._learn_columns(block)
+        elif stream is not None:
+            self._check_columns(block)
         if stream is None:
             return x, self._new_stream(x.shape[1], _checks.working_dtype(x.dtype))
         if x.dtype.kind == "c" and stream.dtype.kind != "c":

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from .mix import mix
 from .paper import paper
+from .separate import separate
 from .sweep import sweep
 
 USER_ERRORS = (ValueError, TypeError, OSError, ArithmeticError, ModuleNotFoundError, MemoryError)
@@ -33,5 +35,5 @@ def app() -> None:
     """Blind source separation."""
 
 
-app.add_command(paper)
-app.add_command(sweep)
+for command in separate, mix, sweep, paper:
+    app.add_command(command)

@@ -1,6 +1,5 @@
 """What several commands share."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +16,20 @@ ADAPTIVE = SAFE | {
     if hasattr(kind, "as_published")
 }
 
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+rate_option = click.option(
+    "--rate",
+    type=click.FloatRange(0, min_open=True),
+    help="Samples per second, if the input lacks it.",
+)
 force_option = click.option("-f", "--force", is_flag=True, help="Replace files that exist.")
 
 
-def refuse_to_overwrite(paths: Iterable[Path], force: bool) -> None:
+def refuse_to_overwrite(paths: list[Path], force: bool) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("two of the outputs have the same name")
     for path in paths:
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder")

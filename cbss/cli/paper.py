@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 from .._extras import require
 from .._figures import save_figure
 from .._storage import replacing
+from ..files import reading
+from .common import EXISTING_FILE
 
 
 def _voice(path: Path) -> tuple[NDArray, int]:
-    samples, rate = require("soundfile", "cli").read(path, always_2d=True)
-    return samples.mean(1), rate
+    recording = reading.read_file(path)
+    if not recording.rate:
+        raise ValueError(f"{path} has no sample rate; use a WAV file")
+    return recording.head(round(60 * recording.rate)).mean(1, float), round(recording.rate)
 
 
 @click.command()
@@ -28,7 +32,7 @@ def _voice(path: Path) -> tuple[NDArray, int]:
 @click.option("--seed", type=click.IntRange(0, 2**63), default=0)
 @click.option(
     "--speech",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     nargs=2,
     help="Two WAV files for Choi and Choi's experiment, in place of generated signals.",
 )

@@ -8,13 +8,14 @@ from typing import Any
 import click
 import numpy as np
 
+import cbss
+
 from .._extras import require
 from .._figures import save_figure
 from .._storage import replacing
-from ..lab.mixtures import RandomMixing
-from ..lab.plots import MOST_CURVES
-from ..lab.sweep import sweep as run_sweep
 from .common import ADAPTIVE, force_option, parse_matrix, refuse_to_overwrite
+
+MOST_CURVES = 20
 
 
 def _value(text: str) -> Any:
@@ -47,7 +48,7 @@ def _separator(text: str) -> Any:
 
 def _mixing(text: str, is_complex: bool) -> Any:
     if text.startswith("random:"):
-        return RandomMixing(_value(text.removeprefix("random:")), complex=is_complex)
+        return cbss.RandomMixing(_value(text.removeprefix("random:")), complex=is_complex)
     return parse_matrix(text)
 
 
@@ -100,7 +101,7 @@ def sweep(
     separators, axes = {text: _separator(text) for text in method}, _assignments(grid)
     matrix = _mixing(mixing, np.dtype(options["dtype"]).kind == "c")
     output.mkdir(parents=True, exist_ok=True)
-    result = run_sweep(
+    result = cbss.sweep(
         separators if len(separators) > 1 else separators[method[0]],
         sources=sources.split(",") if "," in sources else sources,
         mixing=matrix,
@@ -110,6 +111,6 @@ def sweep(
     result.save(saved)
     with replacing(table) as path:
         path.write_text(result.table() + "\n", encoding="utf-8")
-    draw = result.plot if np.size(result.diverged) <= MOST_CURVES / 2 else result.plot_heatmap
+    draw = result.plot if np.size(result.diverged) <= MOST_CURVES else result.plot_heatmap
     save_figure(draw().figure, plot)
     click.echo(f"{result}\n\nWrote {table.name}, {saved.name} and {plot.name} to {output}")

@@ -1,8 +1,7 @@
 """Correlation matching from a recording to its sources."""
 
-import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,40 +56,61 @@ class CorrelationMatching(Separator):
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        self._lock = threading.RLock()
+        super().__post_init__()
         self._summary: Summary | None = None
         self._solution: Solution | None = None
 
     def fit(self, x: ArrayLike, y: None = None) -> "CorrelationMatching":
-        x = _checks.signals(x)
-        _checks.enough_samples(x, 2 * (x.shape[1] + 1))
-        summary = self._extended(self._new_summary(x, self._lags([0]), whole=True), x)
+        signals = _checks.signals(x)
+        self.fit_blocks(lambda: [signals], len(signals))
+        self._learn_columns(x)
+        return self
+
+    def fit_blocks(
+        self, read: Callable[[], Iterable[ArrayLike]], samples: int
+    ) -> "CorrelationMatching":
+        """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
+        once, or twice if lags turn out to be needed."""
+        summary = self._summarise(read(), samples, self._lags([0]))
         solution = self._solve(summary, None, on_trial=self.lags is None)
         if self.lags is None and solution.margins.min() < CLEAR_MARGIN:
-            summary = self._extended(self._new_summary(x, SPECTRAL_LAGS, whole=True), x)
+            summary = self._summarise(read(), samples, SPECTRAL_LAGS)
             solution = self._solve(summary, solution)
         elif self.lags is None and not solution.converged:
             solution = self._solve(summary, solution)
         self._report(summary, solution)
         with self._lock:
-            self._summary, self._solution = summary, solution
+            self._summary, self._solution, self._columns = summary, solution, []
         return self
+
+    def _summarise(self, blocks: Iterable[ArrayLike], samples: int, lags: list[int]) -> Summary:
+        summary = None
+        for block in blocks:
+            x = _checks.signals(block, len(summary.origin) if summary else None)
+            if summary is None and samples == len(x):
+                _checks.enough_samples(x, max(32, 4 * (x.shape[1] + 1)))
+            summary = self._extended(summary or self._new_summary(x, lags, samples), x)
+        if summary is None:
+            raise ValueError("too few samples: there are none")
+        return summary
 
     def partial_fit(self, x: ArrayLike, y: None = None) -> "CorrelationMatching":
         """Adds the frames of x to those seen. The solver runs when a result is next asked for."""
         with self._lock:
             summary = self._summary
+            (self._check_columns if summary else self._learn_columns)(x)
             x = _checks.signals(x, len(summary.origin) if summary else None)
             if len(x):
-                summary = summary or self._new_summary(x, self._lags(SPECTRAL_LAGS), whole=False)
+                summary = summary or self._new_summary(x, self._lags(SPECTRAL_LAGS), None)
                 self._summary, self._solution = self._extended(summary, x), None
         return self
 
     def _lags(self, default: list[int]) -> list[int]:
         return default if self.lags is None else checked_lags(self.lags)
 
-    def _new_summary(self, x: NDArray, lags: list[int], whole: bool) -> Summary:
-        (samples, channels), dtype = x.shape, _checks.working_dtype(x.dtype)
+    def _new_summary(self, x: NDArray, lags: list[int], total: int | None) -> Summary:
+        """Begins on x, the first block of `total` samples if that is known."""
+        samples, channels, dtype = total or len(x), x.shape[1], _checks.working_dtype(x.dtype)
         most = 0
         if self.n_frames is not None and self.frame_length is not None:
             raise ValueError("give n_frames or frame_length, not both")
@@ -100,8 +120,8 @@ class CorrelationMatching(Separator):
             length = samples // _checks.whole_number(self.n_frames, "n_frames")
         else:
             most = _most_frames(channels, len(lags))
-            length = _frame_length(channels, samples if whole else None)
-            length = max(length, min(4 * max(lags), samples // 2) if whole else 4 * max(lags))
+            length = _frame_length(channels, total)
+            length = max(length, min(4 * max(lags), samples // 2) if total else 4 * max(lags))
             length = max(length, -(-samples // (most - 1)))
         if length <= channels:
             raise ValueError(
@@ -111,7 +131,7 @@ class CorrelationMatching(Separator):
         if self.lags is None:
             lags = [lag for lag in lags if lag < length / 2]
         # The textbook centres exactly. Otherwise any point among the data keeps sums small.
-        some = x if self.criterion == "orthogonal" else x[:: max(1, samples // 61)]
+        some = x if self.criterion == "orthogonal" else x[:: max(1, len(x) // 61)]
         with np.errstate(all="ignore"):
             origin = some.mean(0, np.result_type(dtype, float))
         if not np.isfinite(origin).all():
@@ -184,6 +204,10 @@ class CorrelationMatching(Separator):
     @property
     def n_iter_(self) -> int:
         return len(self._solved()[1].costs) - 1
+
+    @property
+    def costs_(self) -> NDArray:
+        return self._solved()[1].costs
 
     @property
     def frame_length_(self) -> int:

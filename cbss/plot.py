@@ -1,0 +1,101 @@
+"""Small plots of a separation. Each returns what it drew on, and needs the `plot` extra."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _checks, _text
+from ._figures import axes_or_new, literal_text, new_figure
+from .adaptive.stream import Trajectory
+from .indices import separation_index
+
+__all__ = ["constellations", "convergence", "mixing", "signals"]
+
+MOST_POINTS = 4000
+MOST_CONSTELLATIONS = 16
+
+
+def _envelope(x: NDArray) -> tuple[NDArray, NDArray]:
+    """Sample numbers and values that look the same as all of x, and draw quickly."""
+    if len(x) <= MOST_POINTS:
+        return np.arange(len(x)), x
+    starts = np.linspace(0, len(x), MOST_POINTS // 2, endpoint=False).astype(int)
+    extremes = np.stack([np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts)], 1)
+    return starts.repeat(2), extremes.reshape(-1, x.shape[1])
+
+
+def _label_rows(ax: Any, names: Sequence[Any]) -> None:
+    stride = -(-len(names) // 32)
+    ax.set_yticks(range(0, len(names), stride), names[::stride], fontsize="small")
+
+
+@literal_text
+def signals(
+    x: ArrayLike,
+    y: ArrayLike,
+    rate: float | None = None,
+    names: Sequence[str] | None = None,
+    figure: Any = None,
+) -> Any:
+    """The channels x beside the sources y, each to its own scale; real parts if complex."""
+    both = {"channels": _checks.signals(x, least=1), "sources": _checks.signals(y, least=1)}
+    figure = figure or new_figure(11, min(10, 2 + 0.5 * both["channels"].shape[1]))
+    for ax, (title, values) in zip(figure.subplots(1, 2), both.items()):
+        times, traces = _envelope(values.real)
+        traces, rows = traces - traces.mean(0), range(values.shape[1])
+        traces = traces / np.maximum(2.1 * abs(traces).max(0), np.finfo(traces.dtype).tiny)
+        ax.plot(times / (rate or 1), np.array(rows) - traces, linewidth=0.5)
+        _label_rows(ax, names if names and title == "channels" else rows)
+        ax.set(title=title, xlabel="seconds" if rate else "samples", ylim=(len(rows) - 0.5, -0.5))
+        ax.margins(x=0)
+    return figure
+
+
+@literal_text
+def mixing(separator: Any, names: Sequence[str] | None = None, ax: Any = None) -> Any:
+    """The estimated mixing matrix; magnitudes if complex."""
+    A, ax = separator.mixing_, axes_or_new(ax)
+    top = abs(A).max()
+    if np.iscomplexobj(A):
+        image = ax.imshow(abs(A), vmin=0, aspect="auto")
+    else:
+        image = ax.imshow(A, "RdBu_r", vmin=-top, vmax=top, aspect="auto")
+    ax.figure.colorbar(image, ax=ax)
+    _label_rows(ax, names or range(len(A)))
+    ax.locator_params(axis="x", integer=True)
+    ax.set(title="mixing matrix", xlabel="source")
+    return ax
+
+
+def constellations(y: ArrayLike, figure: Any = None) -> Any:
+    """The latest samples of the first 16 complex sources."""
+    points = _checks.signals(y, least=1)[-MOST_POINTS:, :MOST_CONSTELLATIONS].T
+    columns, rows = min(len(points), 4), -(-len(points) // 4)
+    figure = figure or new_figure(2.8 * columns, 2.8 * rows)
+    for k, source in enumerate(points):
+        ax = figure.add_subplot(rows, columns, k + 1, title=f"source {k}", aspect="equal")
+        ax.plot(source.real, source.imag, ".", markersize=2, color=f"C{k}")
+    return figure
+
+
+def convergence(history: Any, mixing: ArrayLike | None = None, ax: Any = None) -> Any:
+    """Draws a Trajectory's index against the true `mixing`, or else against where it ended; or
+    the costs of a solver's result or a fitted CorrelationMatching."""
+    ax = axes_or_new(ax)
+    if isinstance(history, Trajectory):
+        known = mixing is not None
+        kept = slice(None if known else -1)
+        A = np.asarray(mixing) if known else np.linalg.pinv(history.demixing[-1])
+        ax.plot(history.samples[kept], _text.decibels(separation_index(history.demixing[kept] @ A)))
+        ax.set(xlabel="samples", ylabel=f"separation index{' against the end' * (not known)} (dB)")
+    else:
+        ax.plot(
+            _text.decibels(history.costs if hasattr(history, "costs") else history.costs_), ".-"
+        )
+        ax.locator_params(axis="x", integer=True)
+        ax.set(xlabel="iterations", ylabel="cost (dB)")
+    ax.set_title("convergence")
+    ax.grid(alpha=0.3)
+    return ax
