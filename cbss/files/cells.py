@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Row = tuple[int, list[str]]
 
 DELIMITERS = ["\t", ";", ",", " "]
-NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+NUMBER = re.compile(r"[-+\u2212]?((\d([\d.,]*\d)?\.?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 COMPLEX = re.compile(r"\(?[-+.\de]*\d[ij]\)?", re.IGNORECASE)
 TIMESTAMP = re.compile(r"(\d+[-/.]\w+[-/.]\d+|\d+:\d\d)[-+\w:.,/ ]*")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -48,11 +48,8 @@ def find_delimiter(lines: list[tuple[int, str]]) -> str:
 
     def merit(delimiter: str) -> tuple[int, bool]:
         rows = [list(filter(None, cells)) for _, cells in split(sample, delimiter)]
-        read = [
-            row
-            for row in rows
-            if all(c.count(",") < 2 and (is_number(c) or is_timestamp(c)) for c in row)
-        ]
+        digits = [[cell for cell in row if re.match(r"\W*\d", cell)] for row in rows]
+        read = [row for row in digits if all(c.count(",") < 2 and (is_number(c) or is_timestamp(c)) for c in row)]
         return sum(any(map(is_number, row)) for row in read), any(len(row) > 1 for row in rows)
 
     return max(DELIMITERS, key=merit)
