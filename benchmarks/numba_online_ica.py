@@ -9,9 +9,10 @@ def move(n, B, C, yy, fy, E, moved, moments, sums, cubic, weight, gain, curvatur
     rate = min(weight, 0.5)
     for i in range(n):
         gain[i] = 1 / np.sqrt(1 + rate * (yy[i, i] / weight - 1))
-        for m in range(6):
+        for m in range(7):
             moments[m, i] += rate * (sums[m, i] / weight - moments[m, i])
             sums[m, i] = 0.0
+    total = moments[0].sum()
     for i in range(n):
         shared = 0.0
         for k in range(n):
@@ -22,7 +23,11 @@ def move(n, B, C, yy, fy, E, moved, moments, sums, cubic, weight, gain, curvatur
         tau = (3 * power if cubic[i] else moments[5, i]) - m
         gamma = max(moments[which + 1, i] - m * moments[which, i], 0.0) / power
         boost = tau / (gamma + (0.01 + 100 * shared**3) * tau * tau + 1e-6)
-        curvature[i], cubic[i] = 1.0001 + boost * tau, moments[1, i] < 3.3 * power * power
+        kappa = boost * tau
+        if not cubic[i]:
+            joint = moments[6, i] / (total - power) - m
+            kappa = min(max(boost * joint, kappa / 4), kappa)
+        curvature[i], cubic[i] = 1.0001 + kappa, moments[1, i] < 3.3 * power * power
         for k in range(n):
             fy[i, k] = gain[i] * gain[k] / weight * ((1 - boost * m) * yy[i, k] + boost * fy[i, k])
     for i in range(n):
@@ -47,7 +52,7 @@ def stream(n):
         M, v, cubic = np.zeros((5, n, n)), np.zeros((6, n)), np.ones(n, np.bool_)
         B, yy, fy, out, weight = start.copy(), M[1], M[2], np.empty_like(x), 0.0
         mean, last, u, y = v[0], v[1], v[2], v[3]
-        moments, sums = np.ones((6, n)), np.zeros((6, n))
+        moments, sums = np.ones((7, n)), np.zeros((7, n))
         for t in range(len(x)):
             moved, top = False, 8.0
             for i in range(n):
@@ -61,6 +66,7 @@ def stream(n):
             for i in range(n):
                 mean[i] += rate * factor * u[i]
                 y[i] = factor * out[t, i]
+            total = dot(n, y, y)
             for i in range(n):
                 p = y[i] * y[i]
                 soft = 1 / np.sqrt(0.15 + p)
@@ -69,7 +75,9 @@ def stream(n):
                 sums[2, i] += rate * p * p * p
                 sums[3, i] += rate * p * soft
                 sums[4, i] += rate * p * soft * soft
-                sums[5, i] += rate * soft * (1 - p * soft * soft)
+                slope = rate * soft * (1 - p * soft * soft)
+                sums[5, i] += slope
+                sums[6, i] += slope * (total - p)
                 weighted_y = rate * y[i]
                 weighted_f = weighted_y * (p if cubic[i] else soft)
                 for k in range(n):

@@ -1,4 +1,4 @@
-"""Runs the benchmarks named on the command line, or all of them."""
+"""Runs the benchmarks named on the command line, "all" of them, or by default the quick ones."""
 
 import importlib
 import sys
@@ -9,10 +9,11 @@ from threadpoolctl import threadpool_info
 
 import cbss
 
-ALL = ["sweeps", "streams", "matching", "speech", "convergence", "lab", "command_line"]
+QUICK = ["sweeps", "streams", "matching"]
+ALL = [*QUICK, "lab", "everywhere", "command_line", "convergence", "speech", "endurance"]
 
 if __name__ == "__main__":
     blas = ", ".join({f"{p['internal_api']} {p.get('architecture')}" for p in threadpool_info()})
     print(f"cbss on {cbss.instruction_set()}, {THREADS} threads; numpy {np.__version__}, {blas}")
-    for name in sys.argv[1:] or ALL:
+    for name in ALL if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK:
         importlib.import_module(name).main()

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import jax_peer
+import numba_lanes
 import numba_peers
 import numpy as np
 from harness import THREADS, mild_mixture, race, report, section
@@ -51,6 +52,8 @@ def headline():
     def jax():
         return np.asarray(jax_peer.sweep(mild_mixture(2), NS.step, trials, SAMPLES, EVERY))
 
+    lanes = partial(numba_lanes.sweep, mild_mixture(2), NS.step, trials, SAMPLES, EVERY)
+    same_work(ours(NS, 2, trials), lanes)
     same_work(ours(NS, 2, trials), jax)
     same_work(ours(NS, 2, trials), numba(NS, 2, trials))
     whole, one, two, single, alone, *peers = race(
@@ -62,12 +65,14 @@ def headline():
         ours(NS, 2, trials, cbss.reference.sweep),
         numba(NS, 2, trials),
         jax,
+        lanes,
         seconds=8,
     )
     report(f"rate on {THREADS} threads", updates / whole / 1e6, unit=" M/s")
     report("against numpy", peers[0] / whole, 30)
     report("against numba prange", peers[1] / whole, 5)
     report("against JAX scan", peers[2] / whole, 5)
+    report("against numba with lanes laid out by hand", peers[3] / whole, 1)
     bare_rate = bare() / alone
     share = updates / whole / (THREADS * bare_rate)
     report(

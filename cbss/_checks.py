@@ -24,6 +24,8 @@ def real_dtype(dtype: np.dtype) -> np.dtype:
 
 
 def numeric(values: ArrayLike, name: str) -> NDArray:
+    if type(values) is np.ndarray and values.dtype.kind in "fc":
+        return values
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is sparse; pass {name}.toarray()")
     if np.any(getattr(values, "_mask", False)):
@@ -85,10 +87,14 @@ def require_finite(x: NDArray, dtype: np.dtype | None = None, first_sample: int 
             )
 
 
+def _is_whole(value: Any) -> bool:
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return number and math.isfinite(value) and value == int(value)
+
+
 def whole_number(value: Any, name: str, least: int = 1, most: int | None = None) -> int:
     """Accepts 1e6 as well as 1_000_000."""
-    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (number and math.isfinite(value) and value == int(value)):
+    if type(value) is not int and not _is_whole(value):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
     if value < least or (most is not None and value > most):
         limit = f"at least {least}" if value < least else f"at most {most:,}"
@@ -97,7 +103,7 @@ def whole_number(value: Any, name: str, least: int = 1, most: int | None = None)
 
 
 def number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
-    if not (isinstance(value, numbers.Real) and math.isfinite(value)):
+    if not (isinstance(value, float | int | numbers.Real) and math.isfinite(value)):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     if not least <= float(value) <= most:
         limit = f"at least {least:g}" if float(value) < least else f"at most {most:g}"

@@ -7,13 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 from . import _checks
 
 
-def _magnitudes(C: ArrayLike) -> NDArray:
+def _checked(C: ArrayLike) -> NDArray:
     matrices = _checks.numeric(C, "C")
     if matrices.ndim < 2 or not 2 <= matrices.shape[-1] == matrices.shape[-2]:
         raise ValueError(f"C must be square, (..., N, N) with N >= 2, not {matrices.shape}")
+    return matrices.astype(np.result_type(matrices, float), copy=False)
+
+
+def _magnitudes(matrices: NDArray) -> NDArray:
     if not np.isfinite(matrices).all():
         raise ValueError("C holds NaN or infinity; it must be finite")
-    return np.abs(matrices.astype(np.result_type(matrices, float)))
+    return np.abs(matrices)
 
 
 def _over_largest(magnitudes: NDArray, axis: int) -> NDArray:
@@ -21,7 +25,7 @@ def _over_largest(magnitudes: NDArray, axis: int) -> NDArray:
     return magnitudes / np.where(largest > 0, largest, 1)
 
 
-def _leakage(magnitudes: NDArray, exponent: int) -> NDArray:
+def _exact_leakage(magnitudes: NDArray, exponent: int) -> NDArray:
     """Over all rows and columns, the sum of every entry but the largest, relative to that."""
     n = magnitudes.shape[-1]
     rows = np.sort(_over_largest(magnitudes, -1), -1)[..., :-1]
@@ -29,6 +33,27 @@ def _leakage(magnitudes: NDArray, exponent: int) -> NDArray:
     dead_outputs = (magnitudes.max(-1) == 0).sum(-1)
     leaked = (rows**exponent).sum((-2, -1)) + (columns**exponent).sum((-2, -1))
     return leaked + (n - 1) * dead_outputs
+
+
+def _leakage(matrices: NDArray, exponent: int) -> NDArray:
+    """`_exact_leakage`, by the plain formula wherever that keeps ten digits."""
+    n = matrices.shape[-1]
+    stack = matrices.reshape(-1, n, n)
+    leaked, count = np.empty(len(stack)), max(1, 2**16 // n**2)
+    for start in range(0, len(stack), count):
+        # With the matrices along the last axis, numpy's loops are long.
+        p = np.abs(stack[start : start + count].T, order="C" if n < 48 else "K")
+        with np.errstate(all="ignore"):
+            p = np.square(p, out=p) if exponent == 2 else p
+            rows, columns = p.max(0), p.max(1)
+            plain = (p.sum(0) / rows + p.sum(1) / columns).sum(0) - 2 * n
+        leaked[start : start + count] = np.where(
+            np.minimum(rows, columns).min(0) > 1e-290, plain, 0
+        )
+    doubtful = ~((leaked > 1e-6 * n) & (leaked < np.inf))
+    if doubtful.any():
+        leaked[doubtful] = _exact_leakage(_magnitudes(stack[doubtful]), exponent)
+    return leaked.reshape(matrices.shape[:-2])
 
 
 def separation_index(C: ArrayLike) -> NDArray:
@@ -39,7 +64,7 @@ def separation_index(C: ArrayLike) -> NDArray:
     The paper prints the row maximum in both sums, which scores two outputs on one source as
     perfect. A column of zeros adds 0, and a row of zeros, a dead output, the worst, N - 1.
     """
-    return _leakage(_magnitudes(C), 2) / 2
+    return _leakage(_checked(C), 2) / 2
 
 
 def amari_index(C: ArrayLike) -> NDArray:
@@ -49,9 +74,9 @@ def amari_index(C: ArrayLike) -> NDArray:
 
     Zero rows and columns count as in `separation_index`.
     """
-    magnitudes = _magnitudes(C)
-    n = magnitudes.shape[-1]
-    return _leakage(magnitudes, 1) / (2 * n * (n - 1))
+    matrices = _checked(C)
+    n = matrices.shape[-1]
+    return _leakage(matrices, 1) / (2 * n * (n - 1))
 
 
 def md_index(C: ArrayLike) -> NDArray:
@@ -63,7 +88,7 @@ def md_index(C: ArrayLike) -> NDArray:
     """
     from scipy.optimize import linear_sum_assignment
 
-    powers = _over_largest(_magnitudes(C), -1) ** 2
+    powers = _over_largest(_magnitudes(_checked(C)), -1) ** 2
     n = powers.shape[-1]
     totals = powers.sum(-1, keepdims=True)
     shares = (powers / np.where(totals > 0, totals, 1)).reshape(-1, n, n)

@@ -57,11 +57,11 @@ class Separator(ABC):
     @property
     def components_(self) -> NDArray:
         """The demixing matrix, (sources, channels)."""
-        return self._model()[0]
+        return self._model()[0].copy()
 
     @property
     def mean_(self) -> NDArray:
-        return self._model()[1]
+        return self._model()[1].copy()
 
     @property
     def mixing_(self) -> NDArray:
@@ -122,8 +122,8 @@ class Separator(ABC):
 
     def _check_columns(self, x: ArrayLike) -> None:
         """A DataFrame with its columns in another order would silently give nonsense."""
-        columns = list(map(str, getattr(x, "columns", [])))
-        if columns and self._columns and columns != self._columns:
+        columns = self._columns and list(map(str, getattr(x, "columns", [])))
+        if columns and columns != self._columns:
             raise ValueError(f"x has the columns {columns}, but {self._columns} were fitted")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -10,5 +10,5 @@
     X(pws_published, 4, 2, 1, 2, 0)   \
     X(easi, 4, 1, 3, 4, 0)            \
     X(easi_published, 2, 1, 0, 0, 0)  \
-    X(online_ica, 1, 1, 9, 83, 67)    \
+    X(online_ica, 1, 1, 10, 85, 67)   \
     X(subspace, 2, 1, 5, 4, 1)

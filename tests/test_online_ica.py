@@ -7,6 +7,7 @@ import pytest
 from support import HARD, index_db, random_mixtures, sources
 
 import cbss
+from cbss.papers.speech_like import speech_like
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,11 @@ def test_recovery_from_an_abrupt_change(law):
 def test_skewed_sources():
     s = np.random.default_rng(0).exponential(size=(20_000, 2))
     assert index_db(cbss.OnlineICA().fit(s @ HARD.T), HARD) < -30
+
+
+def test_sources_that_begin_steady_and_gaussian_leave_no_saddle():
+    fits = (cbss.OnlineICA().fit(speech_like(30_000, 2, seed) @ HARD.T) for seed in range(100))
+    assert max(index_db(ica, HARD) for ica in fits) < -20
 
 
 def test_every_pair_of_readers(readers):

@@ -1,10 +1,13 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assert_same_bits, mixed
+from support import HARD, assert_same_bits, assert_same_results, mixed
 
 import cbss
+from cbss.papers.speech_like import speech_like
 
 
 @pytest.fixture
@@ -65,3 +68,40 @@ def test_a_full_disk_leaves_the_old_file(saved, monkeypatch):
 def test_the_wrong_class_is_named(saved):
     with pytest.raises(ValueError, match="holds a NS"):
         cbss.PWS.load(saved)
+
+
+VERSION_1 = Path(__file__).parent / "version-1"
+
+
+@pytest.mark.parametrize("name", ["online-ica", "published-ns", "subspace", "matching"])
+def test_separators_of_format_version_1(name):
+    """Each was fitted to these 3000 samples, so it must equal a new fit, and go on like one."""
+    loaded, x = cbss.load(VERSION_1 / f"{name}.npz"), speech_like(3000, 2) @ HARD.T
+    x = np.column_stack([x, x.sum(1)])[:, : loaded.n_features_in_].astype("float32")
+    fresh = type(loaded)(**loaded.get_params()).fit(x)
+    np.testing.assert_allclose(loaded.transform(x), fresh.transform(x), atol=0.01)
+    np.testing.assert_allclose(
+        loaded.partial_fit(x).components_, fresh.partial_fit(x).components_, atol=0.01
+    )
+
+
+def test_result_and_checkpoint_of_format_version_1(tmp_path):
+    result = cbss.load(VERSION_1 / "sweep.npz")
+    again = {"grid": result.grid, **vars(result.scenario)}
+    assert_same_results(cbss.sweep(cbss.PWS(), **again), result)
+    checkpoint = shutil.copy(VERSION_1 / "checkpoint.npz", tmp_path)
+    assert_same_results(cbss.sweep(cbss.PWS(), checkpoint=checkpoint, **again), result)
+
+
+@pytest.mark.parametrize("name", ["matching", "subspace", "sweep"])
+def test_any_array_of_the_wrong_size_is_refused_or_harmless(name, tmp_path):
+    path, refused = tmp_path / "file.npz", 0
+    for key, array in list(np.load(VERSION_1 / f"{name}.npz").items())[1:]:  # not the header
+        for wrong in np.ravel(array)[:-1], np.stack([array, array]):
+            shutil.copy(VERSION_1 / f"{name}.npz", path)
+            rewrite(path, **{key: wrong})
+            try:
+                repr(cbss.load(path))
+            except ValueError as error:
+                refused += "damaged" in str(error)
+    assert refused >= 6

@@ -11,7 +11,7 @@ from .. import _checks
 from ..errors import DivergenceError
 from ..separator import Separator
 from . import settings
-from .channels import require_rank
+from .channels import PATIENCE, RankWatch, require_rank
 from .export import c_source
 from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
@@ -29,6 +29,7 @@ class Adaptive(Separator):
     """
 
     method: ClassVar[str]
+    scales_input: ClassVar[bool] = True
     remedy: ClassVar[str] = "check for constant or duplicated channels and values near overflow"
 
     n_sources: int | None = dataclasses.field(default=None, kw_only=True)
@@ -128,7 +129,8 @@ class Adaptive(Separator):
 
     def check_channels(self, blocks: Iterable[NDArray]) -> None:
         """Refuses a recording with too few independent channels. It reads no more than it must."""
-        require_rank(blocks, self.n_sources)
+        if self.scales_input:
+            require_rank(blocks, self.n_sources)
 
     def reset(self: Self) -> Self:
         """Forgets all that was learnt."""
@@ -169,9 +171,10 @@ class Adaptive(Separator):
     def _new_stream(self, channels: int, dtype: np.dtype) -> Stream:
         reduction = self.subspace_settings(channels)
         recursion = Stage(self.method, self.encoded_settings(), int(reduction[0]), dtype)
+        watch = RankWatch(recursion.channels, PATIENCE * channels) if self.scales_input else None
         if recursion.channels == channels:
-            return Stream(recursion)
-        return Stream(Reduced(Stage("subspace", reduction, channels, dtype), recursion))
+            return Stream(recursion, watch)
+        return Stream(Reduced(Stage("subspace", reduction, channels, dtype), recursion), watch)
 
     def _explain(self, failure: StreamFailure, x: NDArray, stream: Stream) -> NoReturn:
         try:
@@ -191,7 +194,7 @@ class Adaptive(Separator):
 
     def _model(self) -> tuple[NDArray, NDArray]:
         with self._lock:
-            return self._started().engine.model()
+            return self._started().model()
 
     def _export(self) -> dict[str, Any]:
         with self._lock:
@@ -221,6 +224,7 @@ class Adaptive(Separator):
 class Published(Adaptive):
     """A recursion as its paper gives it: no centring, scaling or bounded step."""
 
+    scales_input = False
     remedy = (
         "centre the input and scale it to unit power, take smaller steps, "
         "or use the safe defaults in place of as_published"

@@ -1,5 +1,6 @@
 """Finds dead and duplicated channels, which a recursion would amplify into nonsense."""
 
+import dataclasses
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,33 +10,54 @@ from .. import _checks
 from ..matching.whitening import whitening
 
 PIECE = 256  # samples; most recordings show their rank in the first piece
+PATIENCE = 8192  # samples per channel that a stream may take to show it
 
 
-def require_rank(blocks: Iterable[NDArray], sources: int | None) -> None:
-    """Looks at the changes between samples, so offsets do not matter. The pieces count alike,
-    so a spike does not hide the rest."""
-    seen, pieces, covariance, rounding = 0, 0, np.zeros(()), np.zeros(())
-    for block in blocks:
-        needed, epsilon = (
-            min(sources or block.shape[1], block.shape[1]),
-            float(np.finfo(_checks.working_dtype(block.dtype)).eps),
-        )
-        for start in range(0, len(block), PIECE):
-            piece = block[max(0, start - 1) : start + PIECE].astype(np.result_type(block, float))
-            _checks.require_finite(piece, first_sample=seen + max(0, start - 1))
-            changes = np.diff(piece, axis=0)
-            if (size := abs(changes).max(initial=0)) < np.finfo(float).tiny:
+@dataclasses.dataclass(frozen=True)
+class RankWatch:
+    """Looks at the changes between samples, so offsets do not matter. The pieces count alike, so
+    a spike does not hide the rest. Silence is not counted at all."""
+
+    needed: int
+    patience: float
+    last: NDArray | None = None
+    changes: int = 0
+    covariance: NDArray = dataclasses.field(default_factory=lambda: np.zeros(()))
+    rounding: NDArray = dataclasses.field(default_factory=lambda: np.zeros(()))
+
+    def rank(self) -> int:
+        return len(whitening(self.covariance, self.rounding).whiten) if self.changes else 0
+
+    def after(self, block: NDArray) -> "RankWatch | None":
+        """None once the rank is reached. Raises if patience runs out before."""
+        watch, precision = self, np.finfo(_checks.working_dtype(block.dtype))
+        start, rows = 0, PIECE
+        while start < len(block):
+            piece = block[start : start + rows].astype(np.result_type(block, float))
+            if not np.isfinite(piece).all():
+                return watch  # it is about to be refused
+            steps = np.diff(piece, axis=0, prepend=piece[:1] if watch.last is None else watch.last)
+            watch, start = dataclasses.replace(watch, last=piece[-1:]), start + rows
+            if (size := abs(steps).max()) < precision.tiny:
+                rows = min(2 * rows, 64 * PIECE)
                 continue
-            covariance = covariance + (changes.T / size) @ (changes.conj() / size)
-            rounding = rounding + ((epsilon * abs(piece) / size) ** 2).sum(0)
-            pieces += 1
-            if pieces.bit_count() == 1 and len(whitening(covariance, rounding).whiten) >= needed:
-                return
-        seen += len(block)
-    if pieces == 0:
-        raise ValueError("every channel of x is constant, so there is nothing to separate")
-    if (rank := len(whitening(covariance, rounding).whiten)) < needed:
-        dead = ", ".join(map(str, np.flatnonzero(covariance.diagonal().real <= rounding)))
+            rows = PIECE
+            watch = dataclasses.replace(
+                watch,
+                changes=watch.changes + int(steps.any(1).sum()),
+                covariance=watch.covariance + (steps.T / size) @ (steps.conj() / size),
+                rounding=watch.rounding + ((float(precision.eps) * abs(piece) / size) ** 2).sum(0),
+            )
+            if watch.rank() >= self.needed:
+                return None
+        if watch.changes > self.patience:
+            raise watch.complaint()
+        return watch
+
+    def complaint(self) -> ValueError:
+        if (rank := self.rank()) == 0:
+            return ValueError("every channel of x is constant, so there is nothing to separate")
+        dead = ", ".join(map(str, np.flatnonzero(self.covariance.diagonal().real <= self.rounding)))
         cause = (
             f"channel {dead} is constant" if dead else "some channels duplicate or combine others"
         )
@@ -44,4 +66,17 @@ def require_rank(blocks: Iterable[NDArray], sources: int | None) -> None:
             if rank > 1
             else "there is nothing to separate"
         )
-        raise ValueError(f"x has rank {rank}, not {needed}: {cause}; {remedy}")
+        return ValueError(f"x has rank {rank}, not {self.needed}: {cause}; {remedy}")
+
+
+def require_rank(blocks: Iterable[NDArray], sources: int | None) -> None:
+    """Reads no more of a recording than it must."""
+    watch, seen = None, 0
+    for block in blocks:
+        _checks.require_finite(block, first_sample=seen)
+        watch = watch or RankWatch(min(sources or block.shape[1], block.shape[1]), np.inf)
+        if (watch := watch.after(block)) is None:
+            return
+        seen += len(block)
+    if watch:
+        raise watch.complaint()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .channels import RankWatch
 from .stages import Reduced, Stage
 
 
@@ -25,12 +26,20 @@ class StreamFailure(Exception):
 
 
 class Stream:
-    def __init__(self, engine: Stage | Reduced) -> None:
+    def __init__(self, engine: Stage | Reduced, watch: RankWatch | None) -> None:
+        self._watch = watch
+        self._model: tuple[int, tuple[NDArray, NDArray]] | None = None
         self.engine, self.stages, self.seen = engine, engine.stages, 0
         self.channels, self.sources = self.stages[0].channels, self.stages[-1].channels
         self.dtype = self.stages[0].dtype
         # Calls into C stay short, so that Ctrl-C is heard and conversions stay in cache.
         self._rows = max(1, min(2**15 // self.channels, 2**26 // self.channels**3))
+
+    def model(self) -> tuple[NDArray, NDArray]:
+        """Kept until the state changes."""
+        if self._model is None or self._model[0] != self.seen:
+            self._model = self.seen, self.engine.model()
+        return self._model[1]
 
     def _native(self, x: NDArray) -> NDArray:
         if x.dtype is self.dtype and x.flags.carray:
@@ -47,18 +56,18 @@ class Stream:
 
     def run(self, x: NDArray, y: NDArray | None) -> None:
         """Processes x into y, or drops the outputs."""
-        before, count = self._snapshot(), len(x)
+        before, count, watch = self._snapshot(), len(x), self._watch and self._watch.after(x)
         try:
             if count <= self._rows and y is not None:
                 failed = self.engine.block(self._native(x), y, count)
             else:
                 failed = self._run_in_pieces(x, y)
             if failed:
-                raise self._failure(x, before)
+                raise self._failure(x, before, watch)
         except BaseException:
             self._roll_back(before)
             raise
-        self.seen += count
+        self.seen, self._watch = self.seen + count, watch
 
     def _run_in_pieces(self, x: NDArray, y: NDArray | None) -> bool:
         dropped = np.empty((self._rows, self.sources), self.dtype)
@@ -68,8 +77,10 @@ class Stream:
                 return True
         return False
 
-    def _failure(self, x: NDArray, before: list[NDArray]) -> StreamFailure:
+    def _failure(self, x: NDArray, before: list[NDArray], watch: RankWatch | None) -> Exception:
         """Runs x again, in ever smaller pieces, up to the sample at which it fails."""
+        if watch and watch.changes > 4 * self.channels and np.isfinite(x).all():
+            return watch.complaint()
         start, count = 0, self._rows
         y = np.empty((count, self.sources), self.dtype)
         while count and start < len(x):
@@ -86,6 +97,7 @@ class Stream:
         y = np.empty((len(x), self.sources), self.dtype)
         B = np.empty((len(samples), self.sources, self.channels), self.dtype)
         means = np.empty((len(samples), self.channels), self.dtype)
+        watch = self._watch and self._watch.after(x)
         before, points = self._snapshot(), -(-self._rows // every)
         try:
             for first in range(0, len(samples), points):
@@ -95,9 +107,9 @@ class Stream:
                 )
                 failed, B[at], means[at] = self.engine.trace(self._native(x[rows]), y[rows], every)
                 if failed:
-                    raise self._failure(x, before)
+                    raise self._failure(x, before, watch)
         except BaseException:
             self._roll_back(before)
             raise
-        self.seen += len(x)
+        self.seen, self._watch = self.seen + len(x), watch
         return Trajectory(y, samples, B, means)

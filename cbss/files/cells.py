@@ -49,7 +49,11 @@ def find_delimiter(lines: list[tuple[int, str]]) -> str:
     def merit(delimiter: str) -> tuple[int, bool]:
         rows = [list(filter(None, cells)) for _, cells in split(sample, delimiter)]
         digits = [[cell for cell in row if re.match(r"\W*\d", cell)] for row in rows]
-        read = [row for row in digits if all(c.count(",") < 2 and (is_number(c) or is_timestamp(c)) for c in row)]
+        read = [
+            row
+            for row in digits
+            if all(c.count(",") < 2 and (is_number(c) or is_timestamp(c)) for c in row)
+        ]
         return sum(any(map(is_number, row)) for row in read), any(len(row) > 1 for row in rows)
 
     return max(DELIMITERS, key=merit)

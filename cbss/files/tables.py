@@ -60,7 +60,11 @@ def _split_off_header(above: list[Row], rows: Iterator[Row]) -> tuple[list[Row],
     last = above[-1][1] if above else []
     values = [cell for cell in last[1:] if cells.is_number(cell)]
     named = values == [str(k + 1) for k in range(len(values))] or _is_numbering(last)
-    if len(last) == len(first[0][1]) and len(values) == len(last) - 1 and not (named or COMMENT.match(last[0])):
+    if (
+        len(last) == len(first[0][1])
+        and len(values) == len(last) - 1
+        and not (named or COMMENT.match(last[0]))
+    ):
         return above[:-1], above[-1:] + first  # data with a bad first cell
     return above, first
 
@@ -109,20 +113,28 @@ def read(path: Path) -> Recording:
     above, rows = _heading(cells.split(lines, delimiter))
     above, first = _split_off_header(above, rows)
     width = len(first[0][1])
-    columns = [k for k in range(width) if any(cells.is_number(cell) for _, row in first for cell in row[k : k + 1])]
-    notes = [f"Left out column {k + 1}: it holds timestamps or text." for k in range(width) if k not in columns and first[0][1][k]]
+    columns = [
+        k
+        for k in range(width)
+        if any(cells.is_number(cell) for _, row in first for cell in row[k : k + 1])
+    ]
+    notes = [
+        f"Left out column {k + 1}: it holds timestamps or text."
+        for k in range(width)
+        if k not in columns and first[0][1][k]
+    ]
     values = _values(itertools.chain(first, rows), width, columns or [0])
     if delimiter == ",":
         _refuse_split_decimals(values, lines)
     x = upright(values, notes)
 
     headers = ([name for name in row if name != "#"] for _, row in above if x.shape == values.shape)
-    header = next(([row[k] for k in columns] for row in headers if len(row) == width), numbered(x.shape[1]))
+    header = next(
+        ([row[k] for k in columns] for row in headers if len(row) == width), numbered(x.shape[1])
+    )
     names = [name.lstrip("# ") or default for name, default in zip(header, numbered(x.shape[1]))]
     clocks = [k for k, name in enumerate(names) if _is_clock(x[:, k], name)]
-    notes += [
-        f"Left out {names[k]!r}: it is a time or an index." for k in clocks
-    ]
+    notes += [f"Left out {names[k]!r}: it is a time or an index." for k in clocks]
     rate = next(filter(None, (_rate(x[:, k], names[k]) for k in clocks)), None)
     kept = [k for k in range(len(names)) if k not in clocks]
     if not kept:

@@ -1,8 +1,8 @@
 """A whole sweep as the user stated it: separators, a grid and a scenario."""
 
-import copy
 import itertools
 import math
+import pickle
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -41,13 +41,15 @@ def _named(separators: Any) -> dict[str, Any]:
 
 class Design:
     def __init__(self, separators: Any, grid: Grid | None, scenario: Scenario) -> None:
-        self.separators, self.scenario = _named(separators), copy.deepcopy(scenario)
+        self.separators, self.scenario = _named(separators), scenario
         self.several = isinstance(separators, Mapping | list | tuple)
         self.grid = {name: self._axis(name, values) for name, values in (grid or {}).items()}
         self.axes = ({"separator": list(self.separators)} if self.several else {}) | self.grid
         self.shape = tuple(map(len, self.axes.values()))
         base = study_of(scenario)
         self._check_size(base)
+        # Copies, so that the result outlives changes to the arrays that were passed.
+        self.scenario = pickle.loads(pickle.dumps(scenario))
         self.studies = [self._study(base, separator) for separator in self.separators.values()]
 
     def _axis(self, name: str, values: Iterable[Any]) -> list[Any]:

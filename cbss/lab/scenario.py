@@ -89,8 +89,8 @@ def study_of(scenario: Scenario) -> Study:
     if scenario.symbol_errors and not all(law.is_alphabet for law in laws):
         raise ValueError("symbol_errors needs PAM, PSK or QAM sources of steady power")
 
-    _checks.one_of(np.dtype(scenario.dtype).name, "dtype", [kind.name for kind in _checks.DTYPES])
-    dtype = _checks.working_dtype(np.dtype(scenario.dtype))
+    dtype = np.dtype(scenario.dtype)
+    _checks.one_of(dtype, "dtype", _checks.DTYPES)
     if any(m.parts == 2 for m in mixtures) or any(law.is_complex for law in laws):
         dtype = np.result_type(dtype, np.complex64)
     powers = np.ones(n)

@@ -13,6 +13,7 @@ from .summary import Summary
 from .whitening import whitening
 
 EPSILON = float(np.finfo(float).eps)
+SPIKE, MOST_SPIKES = 1e4, 4  # times the power of the loudest other frame, and how many
 
 
 class Solution(NamedTuple):
@@ -28,15 +29,22 @@ class Solution(NamedTuple):
     margins: NDArray  # per pair; under 1, the two cannot be told apart
 
 
-def _audible(raw: NDArray, centred: NDArray) -> NDArray | None:
-    """Which frames are neither digital silence nor next to it; None if all are."""
-    powers = diagonals(centred)[:, 0]
-    typical = np.maximum(powers.mean(1, keepdims=True), 1e-300)
+def _spiked(powers: NDArray) -> NDArray:
+    """The few frames, if any, that are so loud that they would hide all the others."""
+    if powers.shape[1] < 4 * MOST_SPIKES:
+        return np.zeros(powers.shape[1], bool)
+    loud = np.partition(powers, -MOST_SPIKES - 1)[:, -MOST_SPIKES - 1, None]
+    return ((powers > SPIKE * loud) & (loud > 0)).any(0)
+
+
+def _audible(raw: NDArray, powers: NDArray, sound: NDArray) -> NDArray:
+    """Which of the sound frames are neither digital silence nor next to it."""
+    typical = np.maximum(powers @ sound / sound.sum(), 1e-300)[:, None]
     silent = (powers <= SILENCE * typical + 1e3 * EPSILON * raw).all(0)
-    if not silent.any() or silent.all():
-        return None
+    if not silent.any() or silent[sound].all():
+        return sound
     near = np.convolve(silent, [1, 1, 1])[1:-1] > 0
-    return ~silent if (~near).sum() < (~silent).sum() / 2 else ~near
+    return sound & ~(silent if (~near).sum() < (~silent).sum() / 2 else near)
 
 
 def _hermitian(stack: NDArray) -> NDArray:
@@ -51,7 +59,7 @@ def _hermitian(stack: NDArray) -> NDArray:
 
 class Analysis:
     """`textbook` centres once and keeps every frame. Otherwise each frame is centred by itself,
-    which removes drift, and silent frames are left out."""
+    which removes drift, and frames of silence or with a huge spike are left out."""
 
     def __init__(self, summary: Summary, n_sources: int | None, textbook: bool) -> None:
         self.summary = summary
@@ -59,13 +67,16 @@ class Analysis:
         stack, means = R.transpose(2, 3, 1, 0).copy(), np.ascontiguousarray(means.T)
         raw = diagonals(stack)[:, 0].copy()
         stack -= (means[:, None] * means.conj())[:, :, None]
-        mean, self.covariance = summary.overall()
+        powers = diagonals(stack)[:, 0]
+        rest = (abs(summary.rest - summary.origin) ** 2).sum(0) / summary.length
+        sound = ~_spiked(np.column_stack([powers, rest])) | textbook
+        mean, self.covariance = summary.overall(sound[:-1], with_rest=sound[-1])
         covariance = self.covariance
         if textbook:
             means = means - mean[:, None]
             stack += (means[:, None] * means.conj())[:, :, None]
-        elif (audible := _audible(raw, stack)) is not None:
-            stack, (mean, covariance) = stack[..., audible], summary.overall(audible)
+        elif not (audible := _audible(raw, powers, sound[:-1])).all():
+            stack, (mean, covariance) = stack[..., audible], summary.overall(audible, False)
         self.mean = summary.origin + mean
 
         held = covariance.diagonal().real + abs(self.mean) ** 2

@@ -130,10 +130,14 @@ class CorrelationMatching(Separator):
             )
         if self.lags is None:
             lags = [lag for lag in lags if lag < length / 2]
-        # The textbook centres exactly. Otherwise any point among the data keeps sums small.
-        some = x if self.criterion == "orthogonal" else x[:: max(1, len(x) // 61)]
-        with np.errstate(all="ignore"):
-            origin = some.mean(0, np.result_type(dtype, float))
+        # The textbook centres exactly. Otherwise a rough median keeps the sums small.
+        wide = np.result_type(dtype, float)
+        if self.criterion == "orthogonal":
+            with np.errstate(all="ignore"):
+                origin = x.mean(0, wide)
+        else:
+            some = np.sort(x[:: max(1, len(x) // 61)], 0)
+            origin = some[len(some) // 2].astype(wide)
         if not np.isfinite(origin).all():
             _checks.require_finite(x)
         return Summary.empty(dtype, origin, length, lags, most)
@@ -191,7 +195,7 @@ class CorrelationMatching(Separator):
 
     @property
     def mixing_(self) -> NDArray:
-        return self._solved()[1].mixing
+        return self._solved()[1].mixing.copy()
 
     @property
     def rank_(self) -> int:

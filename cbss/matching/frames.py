@@ -74,6 +74,8 @@ def frame_correlations(
     _checks.enough_samples(x, framing.length, "a frame needs")
     origin = checked_origin(mean, x.shape[1], _checks.working_dtype(x.dtype))
     out = correlate(x, framing, origin, threads)[0]
+    unused = framing.span(range(len(out))).stop
+    _checks.require_finite(x[unused:], first_sample=unused)
     return out[:, 0] if lags is None else out
 
 

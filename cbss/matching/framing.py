@@ -1,5 +1,6 @@
 """How a recording is cut into frames."""
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,7 +14,10 @@ MAX_VALUES = 2**30  # frames x lags x channels^2
 
 
 def checked_lags(lags: Iterable[int]) -> list[int]:
-    if not np.iterable(lags) or not 1 <= len(lags := list(lags)) <= MAX_LAGS:
+    if (
+        not np.iterable(lags)
+        or not 1 <= len(lags := list(itertools.islice(lags, MAX_LAGS + 1))) <= MAX_LAGS
+    ):
         raise ValueError(f"lags must be a list of 1 to {MAX_LAGS} lags, such as [0, 1, 2]")
     return [_checks.whole_number(lag, "a lag", 0) for lag in lags]
 

@@ -78,11 +78,11 @@ class Summary:
         R, means = map(np.concatenate, zip(none, *self.pieces))
         return R, means
 
-    def overall(self, frames: NDArray | None = None) -> tuple[NDArray, NDArray]:
-        """The mean about the origin, and the covariance: of all samples, or of some frames."""
+    def overall(self, frames: NDArray, with_rest: bool) -> tuple[NDArray, NDArray]:
+        """The mean about the origin, and the covariance, of the frames marked true."""
         R, means = self.moments()
-        weights = np.full(len(R), float(self.length)) * (1 if frames is None else frames)
-        rest = (self.rest if frames is None else self.rest[:0]) - self.origin
+        weights = float(self.length) * frames
+        rest = (self.rest if with_rest else self.rest[:0]) - self.origin
         count, n = weights.sum() + len(rest), len(self.origin)
         mean = (weights @ means + rest.sum(0)) / count
         products = (weights @ R[:, 0].reshape(-1, n * n)).reshape(n, n) + rest.T @ rest.conj()

@@ -12,8 +12,10 @@ from .recursion import Recursion
 
 KEPT, REPLAYS, PERIOD = 64, 32, 16
 
-# Per output, the means of |y|^2; of f y* and |f|^2 for each f; of the soft f'; and of y^2.
-POWER, CUBIC_Y, CUBIC_POWER, SOFT_Y, SOFT_POWER, SOFT_SLOPE, SQUARE_RE, SQUARE_IM = range(8)
+# Per output, the means of |y|^2; of f y* and |f|^2 for each f; of the soft f', alone and times the
+# other outputs' power; and of y^2.
+POWER, CUBIC_Y, CUBIC_POWER, SOFT_Y, SOFT_POWER, SOFT_SLOPE, SLOPE_BY_OTHERS = range(7)
+SQUARE_RE, SQUARE_IM = 7, 8
 
 
 def bounded(E: NDArray) -> NDArray:
@@ -30,9 +32,9 @@ class OnlineICA(Recursion, method="online_ica"):
         self.correlations, self.yy, self.fy = np.zeros((3, n, n, trials), dtype)
         self.y_sum, self.f_sum = np.zeros((2, n, trials), dtype)
         self.moments, self.moment_sums = np.zeros(
-            (2, 4 + 2 * op.parts(self.B), n, trials), settings.dtype
+            (2, 5 + 2 * op.parts(self.B), n, trials), settings.dtype
         )
-        self.weight = np.zeros_like(self.memory)
+        self.weight, self.gathered = np.zeros((2, trials), settings.dtype)
         self.cubic, self.young = np.zeros((n, trials), bool), np.ones(trials, bool)
         self.kept = np.zeros((KEPT * n, n, trials), dtype)
         self.kept_weights = np.zeros((KEPT * n, trials), settings.dtype)
@@ -70,7 +72,9 @@ class OnlineICA(Recursion, method="online_ica"):
         sums[CUBIC_POWER] += op.inner(weighted_cubic, cubic)
         sums[SOFT_Y] += wp * soft
         sums[SOFT_POWER] += weight * soft_power
-        sums[SOFT_SLOPE] += weighted_soft * (1 - soft_power * (1 / op.parts(y)))
+        slope = weighted_soft * (1 - soft_power * (1 / op.parts(y)))
+        sums[SOFT_SLOPE] += slope
+        sums[SLOPE_BY_OTHERS] += slope * (op.total(p) - p)
         weighted_y, weighted_f = weight * y, np.where(self.cubic, weighted_cubic, weighted_soft * y)
         self.y_sum += weighted_y
         self.f_sum += weighted_f
@@ -84,13 +88,15 @@ class OnlineICA(Recursion, method="online_ica"):
         end = min(self.replayed + REPLAYS, filled)
         for slot in range(self.replayed, end) if replaying.any() else ():
             y = op.apply(self.B, self.guard.centre(self.kept[slot]))
-            self._gather(replaying * self.kept_weights[slot], limit_spike(y)[0])
+            kept, (limited, spike_factor) = replaying * self.kept_weights[slot], limit_spike(y)
+            self.gathered += kept
+            self._gather(kept * spike_factor, limited)
         self.replayed = end % filled
         return end == filled
 
     def _move(self, due: NDArray) -> None:
         n, young = len(self.B), self.young
-        moves = due & (self.weight > young * (n + 1))
+        moves = due & (self.weight > self.guard.smallest) & (~young | (self.gathered > n + 1))
         rate = moves * np.where(young, 1, np.minimum(self.weight, 0.5))
         share = 1 / np.where(moves, self.weight, 1)
         centring = young * share
@@ -102,7 +108,7 @@ class OnlineICA(Recursion, method="online_ica"):
         gain = 1 / np.sqrt(np.maximum(1 + rate * (level - 1), 1e-4))
         self.correlations += rate * ((gain[:, None] * gain) * C - self.correlations)
 
-        psi_y, curvature = self._scores(C, F, op.power(centring * self.f_sum))
+        psi_y, curvature = self._scores(C, F, op.power(centring * self.f_sum), rate)
         G = (gain[:, None] * gain) * psi_y
         E = (rate / (curvature[:, None] * curvature - 1)) * (curvature * G - op.adjoint(G))
         op.diagonal(E)[:] = 0
@@ -116,9 +122,12 @@ class OnlineICA(Recursion, method="online_ica"):
         self.moments[SQUARE_RE:] *= np.where(young, gain * gain, 1)
         for sums in self.yy, self.fy, self.y_sum, self.f_sum, self.moment_sums, self.weight:
             sums[..., due] = 0
+        self.gathered[due] = 0
         self.young = np.where(due, self.guard.age < np.minimum(self.memory, KEPT * n), young)
 
-    def _scores(self, C: NDArray, F: NDArray, offset_power: NDArray) -> tuple[NDArray, NDArray]:
+    def _scores(
+        self, C: NDArray, F: NDArray, offset_power: NDArray, rate: NDArray
+    ) -> tuple[NDArray, NDArray]:
         """E[psi y^H], and 1 + kappa."""
         mean, young, cubic = self.moments, self.young, self.cubic
         variance = np.maximum(np.where(young, op.diagonal(C).real, mean[POWER]), 1e-4)
@@ -129,8 +138,13 @@ class OnlineICA(Recursion, method="online_ica"):
         shared = (op.power(self.correlations) * ~np.eye(len(C), dtype=bool)[..., None]).max(1)
         doubt = 0.01 + 100 * shared * (shared * shared)
         boost = tau / (np.maximum(ff - m * fy, 0) / variance + doubt * (tau * tau) + 1e-6)
+        joint = mean[SLOPE_BY_OTHERS] / np.maximum(op.total(mean[POWER]) - mean[POWER], 1e-4) - m
+        kappa = boost * tau
+        kappa = np.where(
+            cubic | young, kappa, np.clip(boost * joint, np.maximum(4 * rate, 0.25) * kappa, kappa)
+        )
         flattest = 1 + 8 / (self.guard.age + 256)
-        return (1 - boost * m)[:, None] * C + boost[:, None] * F, flattest + boost * tau
+        return (1 - boost * m)[:, None] * C + boost[:, None] * F, flattest + kappa
 
     def demixing(self) -> NDArray:
         return self.guard.gain * self.B

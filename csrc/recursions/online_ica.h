@@ -21,15 +21,26 @@ enum {
     ICA_PERIOD = 16,
 };
 
-/* Per output, the means of |y|^2; of f y* and |f|^2 for each f; of the soft f'; and of y^2. */
-enum { POWER, CUBIC_Y, CUBIC_POWER, SOFT_Y, SOFT_POWER, SOFT_SLOPE, SQUARE_RE, SQUARE_IM };
-enum { ICA_MOMENTS = CBSS_COMPLEX ? 8 : 6 };
+/* Per output, the means of |y|^2; of f y* and |f|^2 for each f; of the soft f', alone and times the
+ * other outputs' power; and of y^2. */
+enum {
+    POWER,
+    CUBIC_Y,
+    CUBIC_POWER,
+    SOFT_Y,
+    SOFT_POWER,
+    SOFT_SLOPE,
+    SLOPE_BY_OTHERS,
+    SQUARE_RE,
+    SQUARE_IM
+};
+enum { ICA_MOMENTS = CBSS_COMPLEX ? 9 : 7 };
 
 typedef struct {
     const real *memory;
     num *B, *correlations;
     real *moments, *cubic, *young;
-    real *weight, *moment_sums; /* weighted sums since the last step, like the next line */
+    real *count, *weight, *moment_sums; /* weighted sums since the last step, like the next line */
     num *yy, *fy, *y_sum, *f_sum;
     real *phase, *next_slot, *filled, *replayed;
     guard guard;
@@ -47,6 +58,7 @@ static inline online_ica online_ica_layout(size_t n, real *state) {
     s.y_sum = take(&state, n);
     s.f_sum = take(&state, n);
     s.moment_sums = take_reals(&state, ICA_MOMENTS * n);
+    s.count = take_reals(&state, 1);
     s.weight = take_reals(&state, 1);
     s.moments = take_reals(&state, ICA_MOMENTS * n);
     s.cubic = take_reals(&state, n);
@@ -69,7 +81,7 @@ static inline void online_ica_start(size_t n, real *state) {
 
 static inline void ica_gather(size_t n, online_ica s, real *work, real weight, const num *y) {
     num *weighted_y = take(&work, n), *weighted_f = take(&work, n);
-    real *sums = s.moment_sums;
+    real *sums = s.moment_sums, total = energy(n, y);
     INDEPENDENT
     FOR(i, n) {
         real p = power(y[i]), soft = 1 / root(K(0.15) + p), soft_power = p * (soft * soft);
@@ -88,7 +100,9 @@ static inline void ica_gather(size_t n, online_ica s, real *work, real weight, c
         sums[CUBIC_Y * n + i] += inner(weighted_cubic, y[i]);
         sums[CUBIC_POWER * n + i] += inner(weighted_cubic, cubic);
         sums[SOFT_Y * n + i] += wp * soft;
-        sums[SOFT_SLOPE * n + i] += weighted_soft * (1 - soft_power * K(1. / PARTS));
+        real slope = weighted_soft * (1 - soft_power * K(1. / PARTS));
+        sums[SOFT_SLOPE * n + i] += slope;
+        sums[SLOPE_BY_OTHERS * n + i] += slope * (total - p);
         sums[SOFT_POWER * n + i] += weight * soft_power;
         weighted_y[i] = scale(weight, y[i]);
         weighted_f[i] = pick_num(s.cubic[i] > 0, weighted_cubic, scale(weighted_soft, y[i]));
@@ -109,8 +123,11 @@ static inline bool ica_replay(size_t n, online_ica s, real *work, mask young) {
         for (size_t slot = first; slot < end; slot++) {
             guard_centre(n, s.guard, s.kept + slot * n, u);
             apply(n, s.B, u, y);
-            limit_spike(n, y, limited);
-            ica_gather(n, s, work, when(young, s.kept_weights[slot]), limited);
+            /* A lone spike gets next to no weight, or its power would shrink B at every pass. */
+            real kept = when(young, s.kept_weights[slot]),
+                 spike_factor = limit_spike(n, y, limited);
+            *s.count += kept;
+            ica_gather(n, s, work, kept * spike_factor, limited);
         }
     *s.replayed = splat(end < filled ? K(end) : 0);
     return end == filled;
@@ -139,7 +156,8 @@ static inline void ica_bound(size_t n, num *E, num *adjoint, num *gram) {
 static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     num *G = take(&work, n * n), *E = take(&work, n * n), *moved = take(&work, n * n);
     real *gain = take_reals(&work, n), *curvature = take_reals(&work, n);
-    mask young = *s.young > 0, moves = due & (*s.weight > when(young, splat(K(n + 1))));
+    mask young = *s.young > 0,
+         moves = due & (*s.weight > SCALAR_MIN) & (negated(young) | (*s.count > K(n + 1)));
     real rate = when(moves, pick(young, ONE, smaller(*s.weight, splat(K(0.5)))));
     real share = 1 / pick(moves, *s.weight, ONE), centring = when(young, share);
 
@@ -160,6 +178,8 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
             num *c = &AT(s.correlations, i, k);
             *c = add(*c, scale(rate, sub(scale(gain[i] * gain[k], AT(E, i, k)), *c)));
         }
+    real total = s.moments[POWER * n];
+    for (size_t i = 1; i < n; i++) total += s.moments[POWER * n + i];
     real flattest = 1 + 8 / (*s.guard.age + 256); /* as small a kappa as the data can show */
     FOR(i, n) {
         const real *mean = s.moments + i;
@@ -178,7 +198,15 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
         real doubt = K(0.01) + 100 * shared * (shared * shared);
         real gamma = larger(ff - m * fy, ZERO) / variance + doubt * (tau * tau) + K(1e-6);
         real boost = tau / gamma;
-        curvature[i] = flattest + boost * tau;
+        /* Outputs that still share sources rise and fall together, which flattens the contrast.
+         * Steps that are long already are not lengthened. */
+        real joint =
+            mean[SLOPE_BY_OTHERS * n] / larger(total - mean[POWER * n], splat(K(1e-4))) - m;
+        real kappa = boost * tau;
+        curvature[i] =
+            flattest +
+            pick(cubic | young, kappa,
+                 smaller(larger(boost * joint, larger(4 * rate, splat(K(0.25))) * kappa), kappa));
         FOR(k, n) {
             num psi_y = add(scale(1 - boost * m, AT(E, i, k)), scale(boost, AT(G, i, k)));
             AT(G, i, k) = scale(gain[i] * gain[k], psi_y);
