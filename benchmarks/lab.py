@@ -1,10 +1,12 @@
 """What noise, quantiles and grids cost, and how sweeps scale."""
 
+import os
 import pickle
 import subprocess
 import sys
 import time
 from functools import partial
+from unittest import mock
 
 import numba_peers
 import numpy as np
@@ -63,6 +65,7 @@ def scaling():
     report("ten times the trials: time", whole / tenth, note=f"memory {memory / tenth_memory:.2f}x")
 
 
+@mock.patch.dict(os.environ)  # Dask sets OMP_NUM_THREADS to 1
 def dask():
     section("Dask")
     trials = int(50_000 * 30 / race(ours(NS, 2, 50_000, threads=2), seconds=0.5)[0])

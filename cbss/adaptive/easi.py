@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .base import Adaptive, Published
+from .base import Published, Scheduled
 
 
 @dataclass(eq=False)
@@ -15,17 +15,11 @@ class PublishedEASI(Published):
     kurtosis_sign: int = -1
 
 
-@dataclass(eq=False)
-class EASI(Adaptive):
+class EASI(Scheduled):
     """Whitens and rotates in one update, to separate sources that share a sign of kurtosis.
 
-    The settings mean what they do for `NS`.
+    Its settings are those of `Scheduled`: step, halving, memory and kurtosis_sign.
     """
 
     method = "easi"
     as_published = PublishedEASI
-
-    step: float = 0.02
-    halving: float = 150
-    memory: float | None = None
-    kurtosis_sign: int | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .base import Adaptive, Published
+from .base import Published, Scheduled
 
 
 @dataclass(eq=False)
@@ -17,19 +17,11 @@ class PublishedNS(Published):
     kurtosis_sign: int = -1
 
 
-@dataclass(eq=False)
-class NS(Adaptive):
+class NS(Scheduled):
     """Separates sources that share a sign of kurtosis, with no whitening stage.
 
-    The step starts at `step` and is half of that after `halving` samples. It stops falling after
-    `memory` samples, to track a changing mixture. `kurtosis_sign` is -1 for sub-Gaussian sources,
-    1 for super-Gaussian ones, and None to find it from the data.
+    Its settings are those of `Scheduled`: step, halving, memory and kurtosis_sign.
     """
 
     method = "ns"
     as_published = PublishedNS
-
-    step: float = 0.02
-    halving: float = 150
-    memory: float | None = None
-    kurtosis_sign: int | None = None

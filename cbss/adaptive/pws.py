@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .base import Adaptive, Published
+from .base import Published, Scheduled
 
 
 @dataclass(eq=False)
@@ -18,17 +18,11 @@ class PublishedPWS(Published):
     kurtosis_sign: int = -1
 
 
-@dataclass(eq=False)
-class PWS(Adaptive):
+class PWS(Scheduled):
     """Whitens, then rotates, to separate sources that share a sign of kurtosis.
 
-    The settings mean what they do for `NS`.
+    Its settings are those of `Scheduled`: step, halving, memory and kurtosis_sign.
     """
 
     method = "pws"
     as_published = PublishedPWS
-
-    step: float = 0.02
-    halving: float = 150
-    memory: float | None = None
-    kurtosis_sign: int | None = None

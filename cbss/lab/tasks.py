@@ -8,9 +8,9 @@ from .totals import BATCH
 
 # Work is counted in updates of a 2 x 2 recursion, each a few nanoseconds.
 SHORTEST_TASK = 2**19
-SHORTEST_REMOTE_TASK = 2**24
-LONGEST_TASK = 2**26
-TASK_VALUES = 2**16  # batches x cells x points
+SHORTEST_REMOTE_TASK = 2**26
+LONGEST_TASK = 2**27
+TASK_VALUES = 2**18  # batches x cells x points
 FULL_LANES = 64
 
 
