@@ -5,7 +5,8 @@ import pytest
 
 import cbss
 from cbss import _core
-from cbss.adaptive.base import Adaptive, Published
+from cbss.adaptive.base import Adaptive
+from cbss.adaptive.forms import Published
 
 F1 = np.array([[1, 0.6], [0.4, 1]])
 HARD = np.array([[1, 0.9], [0.7, 1]])

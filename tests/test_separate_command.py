@@ -122,6 +122,7 @@ def test_delays_are_reported_and_noise_is_not():
     ("arguments", "cause"),
     [
         ("x.wav -o x.wav", "--force"),
+        ("x.wav -o y.wav --plot y.xyz", "extension"),
         ("x.wav -o y.mp3", "extension"),
         ("x.wav -o nowhere/y.wav", "no folder"),
         ("x.wav -o y.wav -n 3", "rank 2"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .base import Published, Scheduled
+from .forms import Published, Scheduled
 
 
 @dataclass(eq=False)

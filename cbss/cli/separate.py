@@ -106,6 +106,7 @@ def separate(
     if plot:
         require("matplotlib", "cli")
         plot = output.with_suffix(".png") if plot == Path("-") else plot
+        _checks.one_of(plot.suffix.lower(), "the plot's extension", [".png", ".pdf", ".svg"])
     extras = [path for path in (save_model, plot) if path]
     refuse_to_overwrite(extras + [output] * (not split), force)
     recording = reading.read(inputs, variable)

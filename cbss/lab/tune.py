@@ -52,8 +52,10 @@ def tune(
     or a function from a SweepResult to one number per cell.
 
     The search starts from a sixteenth to sixteen times the present values, and closes in to within
-    a fifth. `options` are those of `sweep`.
+    a fifth. `options` are those of `sweep`, but for `checkpoint`.
     """
+    if options.get("checkpoint"):
+        raise ValueError("tune runs several sweeps, so it cannot share one checkpoint")
     if not callable(objective):
         _checks.one_of(objective, "objective", OBJECTIVES)
     score = objective if callable(objective) else OBJECTIVES[objective]

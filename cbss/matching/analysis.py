@@ -84,7 +84,7 @@ class Analysis:
         self.basis = whitening(covariance, rounding)
         self.rank = len(self.basis.whiten)
         if self.rank == 0:
-            raise ValueError("every channel of x is constant, so there is nothing to separate")
+            raise ValueError("every channel of x is constant, or too faint to square")
         if n_sources is not None and n_sources > self.rank:
             raise ValueError(
                 f"n_sources is {n_sources}, but x has rank {self.rank}: "
