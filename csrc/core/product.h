@@ -48,7 +48,7 @@ static ALWAYS_INLINE void product_block(size_t strips, size_t columns, size_t he
 static ALWAYS_INLINE void dot_products(size_t count, size_t n, size_t across, size_t along,
                                        const num *restrict A, const num *restrict x,
                                        num *restrict y) {
-    num sum[BLOCK_SUMS];
+    num sum[4];
     FOR(i, count) sum[i] = mul(A[i * across], x[0]);
     for (size_t j = 1; j < n; j++)
         FOR(i, count) sum[i] = add(sum[i], mul(A[i * across + j * along], x[j]));
@@ -84,10 +84,8 @@ static inline void apply(size_t n, const num *A, const num *x, num *y) {
 
 /* y = A^T x */
 static inline void apply_transposed(size_t n, const num *A, const num *x, num *y) {
-    size_t k = 0;
-    for (; k + BLOCK_SUMS <= n; k += BLOCK_SUMS) dot_products(BLOCK_SUMS, n, n, 1, A + k * n, x, y + k);
-    if (k + 4 <= n) dot_products(4, n, n, 1, A + k * n, x, y + k), k += 4;
-    for (; k < n; k++) dot_products(1, n, n, 1, A + k * n, x, y + k);
+    FOR(k, n / 4) dot_products(4, n, n, 1, A + 4 * k * n, x, y + 4 * k);
+    for (size_t k = n / 4 * 4; k < n; k++) dot_products(1, n, n, 1, A + k * n, x, y + k);
 }
 
 /* C = A B */

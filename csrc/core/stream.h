@@ -31,6 +31,13 @@ static bool all_finite(size_t count, const real *values) {
     return !bad;
 }
 
+/* How much of a state to check after a block. Past this there are only copies of the input, which
+ * would make the check cost more than a short block does. */
+static inline size_t watched(size_t n, size_t state) {
+    const size_t most = n * (4 * n + 27);
+    return PARTS * (state < most ? state : most);
+}
+
 static void run_frozen(const cbss_method *method, size_t n, real *state, real *work, const num *x,
                        num *y, size_t count) {
     /* The demixing functions use the first two matrices of the work space. */
@@ -79,7 +86,7 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
         else FOR(t, count) name##_step(n, state, work, (const num *)x + t * n, (num *)y + t * n); \
         bool finite =                                                                             \
             all_finite(count * n * PARTS, y) &&                                                   \
-            all_finite(PARTS * CBSS_STATE(name, n) - settings, (real *)state + settings);         \
+            all_finite(watched(n, CBSS_STATE(name, n)) - settings, (real *)state + settings);     \
         return finite ? CBSS_OK : CBSS_DIVERGED;                                                  \
     }                                                                                             \
                                                                                                   \
