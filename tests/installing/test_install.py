@@ -34,7 +34,7 @@ def source_archive(folder):
 
 
 def git_url(folder):
-    return f"git+{ROOT.as_uri()}"
+    return f"git+file://localhost{ROOT}"  # older pip refuses a URL with no host
 
 
 @pytest.mark.parametrize("source", [wheel_from_sdist, source_archive, git_url])
