@@ -16,8 +16,12 @@ class Coherence(NamedTuple):
     out_of_phase: float
 
     @property
+    def is_low(self) -> bool:
+        return self.total <= 0.05
+
+    @property
     def shows_delays(self) -> bool:
-        return self.total > 0.05 and self.out_of_phase > 0.01
+        return not self.is_low and self.out_of_phase > 0.01
 
 
 def coherence(y: NDArray) -> Coherence:

@@ -91,16 +91,22 @@ class Separator(ABC):
 
     def inverse_transform(self, y: ArrayLike, exclude: Iterable[int] = ()) -> NDArray:
         """The channels that sources y give, leaving out those numbered in `exclude`."""
-        mixing = self.mixing_
-        kept = mixing * ~_chosen(exclude, mixing.shape[1])
-        return affine(_checks.signals(y, mixing.shape[1], least=1), None, kept, self.mean_)
+        return self._remix(y, exclude, keep=False, offset=self.mean_)
 
     def contribution(self, y: ArrayLike, sources: Iterable[int]) -> NDArray:
         """What some of the sources y add to the channels. Subtracting it from a recording removes
         them, and keeps whatever lies outside the model."""
+        return self._remix(y, sources, keep=True, offset=None)
+
+    def _remix(
+        self, y: ArrayLike, named: Iterable[int], keep: bool, offset: NDArray | None
+    ) -> NDArray:
+        """Mixes the named sources, or all the others."""
         mixing = self.mixing_
-        kept = mixing * _chosen(sources, mixing.shape[1])
-        return affine(_checks.signals(y, mixing.shape[1], least=1), None, kept, None)
+        count = mixing.shape[1]
+        numbers = [_checks.whole_number(k, "a source's number", 0, count - 1) for k in named]
+        kept = mixing * np.isin(np.arange(count), numbers, invert=not keep)
+        return affine(_checks.signals(y, count, least=1), None, kept, offset)
 
     def score(self, x: ArrayLike, y: None = None) -> float:
         """How independent the sources in x are, for model selection. Higher is better."""
@@ -173,8 +179,3 @@ def _rebuild(
     if arrays:
         separator._restore(arrays)
     return separator
-
-
-def _chosen(sources: Iterable[int], count: int) -> NDArray:
-    numbers = [_checks.whole_number(k, "a source's number", 0, count - 1) for k in sources]
-    return np.isin(np.arange(count), numbers)

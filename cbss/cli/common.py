@@ -17,6 +17,7 @@ ADAPTIVE = SAFE | {
 }
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 rate_option = click.option(

@@ -57,7 +57,7 @@ def describe_sources(model: Any, trajectory: Trajectory | None, y: NDArray, is_a
             [*lines, "The channels are copies of one signal: there is nothing to separate."]
         )
     left = coherence(y)
-    if left.total <= 0.05:
+    if left.is_low:
         verdict = "they look well separated"
     else:
         verdict = (

@@ -10,7 +10,7 @@ from .._extras import require
 from .._figures import save_figure
 from .._storage import replacing
 from ..files import reading
-from .common import EXISTING_FILE
+from .common import EXISTING_FILE, FOLDER
 
 
 def _voice(path: Path) -> tuple[NDArray, int]:
@@ -24,7 +24,7 @@ def _voice(path: Path) -> tuple[NDArray, int]:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="paper-figures",
     help="The folder for the figures and tables. Those of an earlier run are replaced.",
 )

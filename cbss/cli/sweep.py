@@ -13,7 +13,7 @@ import cbss
 from .._extras import require
 from .._figures import save_figure
 from .._storage import replacing
-from .common import ADAPTIVE, force_option, parse_matrix, refuse_to_overwrite
+from .common import ADAPTIVE, FOLDER, force_option, parse_matrix, refuse_to_overwrite
 
 MOST_CURVES = 20
 
@@ -80,7 +80,7 @@ def _mixing(text: str, is_complex: bool) -> Any:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="sweep",
     help="The folder for table.txt, result.npz and plot.png.",
 )
