@@ -98,6 +98,12 @@ def test_a_saved_model_removes_a_source_from_another_file():
     assert Path("clean.csv").read_text().startswith("'=cmd(),b\n")
 
 
+def test_one_source_by_choice_is_not_called_a_copy():
+    np.save("twins.npy", X[:, [0, 0]])
+    assert "copies" in cbss("separate twins.npy -o y.npy")
+    assert "copies" not in cbss("separate x.wav -o z.npy -n 1")
+
+
 def test_complex_signals_and_the_plot():
     np.save("iq.npy", mixed(5000, 2, "complex64", "binary"))
     cbss("separate iq.npy -o y.csv -m online-ica --plot")

@@ -53,9 +53,8 @@ def describe_sources(model: Any, trajectory: Trajectory | None, y: NDArray, is_a
     lines = [f"{rank}{count}. {_convergence(model, trajectory)}".rstrip()]
     lines.append(f"Share of the power, by source: {', '.join(shares[:LISTED_SOURCES])}{more}.")
     if len(shares) == 1:
-        return "\n".join(
-            [*lines, "The channels are copies of one signal: there is nothing to separate."]
-        )
+        copies = "The channels are copies of one signal: there is nothing to separate."
+        return "\n".join(lines + [copies] * (model.rank_ == 1))
     left = coherence(y)
     if left.is_low:
         verdict = "they look well separated"
