@@ -15,7 +15,8 @@ from harness import mild_mixture, race, report, section
 from sweeps import EVERY, NS, SAMPLES, ours, same_work
 
 import cbss
-from cbss.lab import design, kernel, scenario, tasks
+from cbss.lab.job import design, scenario
+from cbss.lab.run import kernel, tasks
 
 
 def features():

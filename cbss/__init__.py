@@ -3,16 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from ._kernels import instruction_set
+from ._support.kernels import instruction_set
 from .adaptive.easi import EASI
 from .adaptive.ns import NS
 from .adaptive.online_ica import OnlineICA
 from .adaptive.pws import PWS
 from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
-from .indices import amari_index, md_index, separation_index
 from .matching.estimator import CorrelationMatching
 from .matching.frames import FrameAccumulator, frame_correlations
 from .matching.joint import joint_diagonalize
+from .measures.indices import amari_index, md_index, separation_index
 
 # These load when first used, which keeps `import cbss` quick.
 _MODULES = {
@@ -21,24 +21,24 @@ _MODULES = {
     "load": "loading",
     "match_correlations": "matching.descent",
     "match_two_frames": "matching.descent",
-    "Drift": "lab.mixtures",
-    "Jump": "lab.mixtures",
-    "RandomMixing": "lab.mixtures",
-    "Modulated": "lab.sources",
-    "Scenario": "lab.scenario",
-    "SweepResult": "lab.result",
-    "sweep": "lab.sweep",
-    "tune": "lab.tune",
+    "Drift": "lab.job.mixtures",
+    "Jump": "lab.job.mixtures",
+    "RandomMixing": "lab.job.mixtures",
+    "Modulated": "lab.job.sources",
+    "Scenario": "lab.job.scenario",
+    "SweepResult": "lab.report.result",
+    "sweep": "lab.run.sweep",
+    "tune": "lab.run.tune",
 }
 
 if TYPE_CHECKING:
     from . import plot, reference
-    from .lab.mixtures import Drift, Jump, RandomMixing
-    from .lab.result import SweepResult
-    from .lab.scenario import Scenario
-    from .lab.sources import Modulated
-    from .lab.sweep import sweep
-    from .lab.tune import tune
+    from .lab.job.mixtures import Drift, Jump, RandomMixing
+    from .lab.job.scenario import Scenario
+    from .lab.job.sources import Modulated
+    from .lab.report.result import SweepResult
+    from .lab.run.sweep import sweep
+    from .lab.run.tune import tune
     from .loading import load
     from .matching.descent import match_correlations, match_two_frames
 else:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _checks, _text
-from ._figures import axes_or_new, literal_text, new_figure
+from ._support import checks, text
+from ._support.figures import axes_or_new, literal_text, new_figure
 from .adaptive.stream import Trajectory
-from .indices import separation_index
+from .measures.indices import separation_index
 
 __all__ = ["constellations", "convergence", "mixing", "signals"]
 
@@ -40,7 +40,7 @@ def signals(
     figure: Any = None,
 ) -> Any:
     """The channels x beside the sources y, each to its own scale; real parts if complex."""
-    both = {"channels": _checks.signals(x, least=1), "sources": _checks.signals(y, least=1)}
+    both = {"channels": checks.signals(x, least=1), "sources": checks.signals(y, least=1)}
     figure = figure or new_figure(11, min(10, 2 + 0.5 * both["channels"].shape[1]))
     for ax, (title, values) in zip(figure.subplots(1, 2), both.items()):
         times, traces = _envelope(values.real)
@@ -71,7 +71,7 @@ def mixing(separator: Any, names: Sequence[str] | None = None, ax: Any = None) -
 
 def constellations(y: ArrayLike, figure: Any = None) -> Any:
     """The latest samples of the first 16 complex sources."""
-    points = _checks.signals(y, least=1)[-MOST_POINTS:, :MOST_CONSTELLATIONS].T
+    points = checks.signals(y, least=1)[-MOST_POINTS:, :MOST_CONSTELLATIONS].T
     columns, rows = min(len(points), 4), -(-len(points) // 4)
     figure = figure or new_figure(2.8 * columns, 2.8 * rows)
     for k, source in enumerate(points):
@@ -88,12 +88,10 @@ def convergence(history: Any, mixing: ArrayLike | None = None, ax: Any = None) -
         known = mixing is not None
         kept = slice(None if known else -1)
         A = np.asarray(mixing) if known else np.linalg.pinv(history.demixing[-1])
-        ax.plot(history.samples[kept], _text.decibels(separation_index(history.demixing[kept] @ A)))
+        ax.plot(history.samples[kept], text.decibels(separation_index(history.demixing[kept] @ A)))
         ax.set(xlabel="samples", ylabel=f"separation index{' against the end' * (not known)} (dB)")
     else:
-        ax.plot(
-            _text.decibels(history.costs if hasattr(history, "costs") else history.costs_), ".-"
-        )
+        ax.plot(text.decibels(history.costs if hasattr(history, "costs") else history.costs_), ".-")
         ax.locator_params(axis="x", integer=True)
         ax.set(xlabel="iterations", ylabel="cost (dB)")
     ax.set_title("convergence")

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _checks, _storage
-from ._affine import affine
-from .dependence import independence
+from ._support import checks, storage
+from ._support.affine import affine
 from .errors import NotFittedError
+from .measures.dependence import independence
 
 Self = TypeVar("Self", bound="Separator")
 
@@ -84,7 +84,7 @@ class Separator(ABC):
         """The sources in x. Nothing is learnt."""
         components, mean = self._model()
         self._check_columns(x)
-        return affine(_checks.signals(x, len(mean)), mean, components, None)
+        return affine(checks.signals(x, len(mean)), mean, components, None)
 
     def fit_transform(self, x: ArrayLike, y: None = None) -> NDArray:
         return self.fit(x).transform(x)
@@ -104,9 +104,9 @@ class Separator(ABC):
         """Mixes the named sources, or all the others."""
         mixing = self.mixing_
         count = mixing.shape[1]
-        numbers = [_checks.whole_number(k, "a source's number", 0, count - 1) for k in named]
+        numbers = [checks.whole_number(k, "a source's number", 0, count - 1) for k in named]
         kept = mixing * np.isin(np.arange(count), numbers, invert=not keep)
-        return affine(_checks.signals(y, count, least=1), None, kept, offset)
+        return affine(checks.signals(y, count, least=1), None, kept, offset)
 
     def score(self, x: ArrayLike, y: None = None) -> float:
         """How independent the sources in x are, for model selection. Higher is better."""
@@ -137,22 +137,22 @@ class Separator(ABC):
 
     def set_params(self: Self, **settings: Any) -> Self:
         for name, value in settings.items():
-            _checks.one_of(name, f"a setting of {type(self).__name__}", self.get_params())
+            checks.one_of(name, f"a setting of {type(self).__name__}", self.get_params())
             setattr(self, name, value)
         return self
 
-    def save(self, path: _storage.PathLike) -> None:
+    def save(self, path: storage.PathLike) -> None:
         """Writes the settings and all that was learnt. `cbss.load` reads them."""
         header = {
             "class": type(self).__name__,
             "settings": self.get_params(),
             "columns": self._columns,
         }
-        _storage.write(path, "separator", header, self._export())
+        storage.write(path, "separator", header, self._export())
 
     @classmethod
-    def load(cls: type[Self], path: _storage.PathLike) -> Self:
-        with _storage.reading(path, "separator") as (header, arrays):
+    def load(cls: type[Self], path: storage.PathLike) -> Self:
+        with storage.reading(path, "separator") as (header, arrays):
             separator = cls.from_file(header, arrays)
         if not isinstance(separator, cls):
             raise ValueError(f"{path} holds a {header['class']}; read it with cbss.load")

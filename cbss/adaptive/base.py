@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
 from ..errors import DivergenceError
 from ..separator import Separator
 from . import settings
@@ -42,7 +42,7 @@ class Adaptive(Separator):
         stream = getattr(self, "_stream", None)
         if name == "n_sources":
             if value is not None:
-                _checks.whole_number(value, name, 2, _checks.MAX_CHANNELS)
+                checks.whole_number(value, name, 2, checks.MAX_CHANNELS)
             if stream and value != self.n_sources:
                 self.reset()
         elif name in self.__dataclass_fields__:
@@ -99,7 +99,7 @@ class Adaptive(Separator):
 
     def process_with_trajectory(self, block: ArrayLike, every: int = 1) -> Trajectory:
         """`process`, with the demixing matrix after every few samples and after the last."""
-        every = _checks.whole_number(every, "every", most=2**62)
+        every = checks.whole_number(every, "every", most=2**62)
         with self._lock:
             x, stream = self._prepare(block, self._stream)
             try:
@@ -111,9 +111,9 @@ class Adaptive(Separator):
 
     def fit(self: Self, x: ArrayLike, y: None = None) -> Self:
         """Starts afresh and makes one pass over x."""
-        signals = _checks.signals(x)
-        _checks.enough_samples(signals, self.least_samples(signals.shape[1]))
-        self.check_channels(signals[rows] for rows in _checks.chunks(signals, 2**15))
+        signals = checks.signals(x)
+        checks.enough_samples(signals, self.least_samples(signals.shape[1]))
+        self.check_channels(signals[rows] for rows in checks.chunks(signals, 2**15))
         with self._lock:
             self._learn(signals, None)
             self._learn_columns(x)
@@ -157,13 +157,13 @@ class Adaptive(Separator):
         self._stream = stream if stream.seen else None
 
     def _prepare(self, block: ArrayLike, stream: Stream | None) -> tuple[NDArray, Stream]:
-        x = _checks.signals(block, stream.channels if stream else None)
+        x = checks.signals(block, stream.channels if stream else None)
         if self._stream is None:
             self._learn_columns(block)
         elif stream is not None:
             self._check_columns(block)
         if stream is None:
-            return x, self._new_stream(x.shape[1], _checks.working_dtype(x.dtype))
+            return x, self._new_stream(x.shape[1], checks.working_dtype(x.dtype))
         if x.dtype.kind == "c" and stream.dtype.kind != "c":
             raise TypeError("x is complex, but this separator began on real data; reset it first")
         return x, stream
@@ -178,7 +178,7 @@ class Adaptive(Separator):
 
     def _explain(self, failure: StreamFailure, x: NDArray, stream: Stream) -> NoReturn:
         try:
-            _checks.require_finite(x, stream.dtype)
+            checks.require_finite(x, stream.dtype)
         except ValueError as error:
             raise error from None
         in_stream = f" ({stream.seen + failure.sample} of the stream)" * (stream.seen > 0)
@@ -205,8 +205,8 @@ class Adaptive(Separator):
             return {**states, "mean": stream.engine.model()[1], "seen": stream.seen}
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
-        mean = _checks.signals(arrays["mean"][None])
-        stream = self._new_stream(mean.shape[1], _checks.working_dtype(mean.dtype))
+        mean = checks.signals(arrays["mean"][None])
+        stream = self._new_stream(mean.shape[1], checks.working_dtype(mean.dtype))
         for stage in stream.stages:
             learnt = arrays[stage.method]
             fits = (learnt.shape, learnt.dtype.name) == (
@@ -216,5 +216,5 @@ class Adaptive(Separator):
             if not (fits and np.isfinite(learnt).all()):
                 raise ValueError("its state does not fit its separator")
             stage.learnt[:] = learnt
-        stream.seen = _checks.whole_number(int(arrays["seen"]), "the sample count")
+        stream.seen = checks.whole_number(int(arrays["seen"]), "the sample count")
         self._stream = stream

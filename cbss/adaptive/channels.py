@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
-from ..matching.whitening import whitening
+from .._support import checks
+from .._support.whitening import whitening
 
 PIECE = 256  # samples; most recordings show their rank in the first piece
 PATIENCE = 8192  # samples per channel that a stream may take to show it
@@ -30,7 +30,7 @@ class RankWatch:
 
     def after(self, block: NDArray) -> "RankWatch | None":
         """None once the rank is reached. Raises if patience runs out before."""
-        watch, precision = self, np.finfo(_checks.working_dtype(block.dtype))
+        watch, precision = self, np.finfo(checks.working_dtype(block.dtype))
         start, rows = 0, PIECE
         while start < len(block):
             piece = block[start : start + rows].astype(np.result_type(block, float))
@@ -73,7 +73,7 @@ def require_rank(blocks: Iterable[NDArray], sources: int | None) -> None:
     """Reads no more of a recording than it must."""
     watch, seen = None, 0
     for block in blocks:
-        _checks.require_finite(block, first_sample=seen)
+        checks.require_finite(block, first_sample=seen)
         watch = watch or RankWatch(min(sources or block.shape[1], block.shape[1]), np.inf)
         if (watch := watch.after(block)) is None:
             return

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from .. import _checks
+from .._support import checks
 from .base import Adaptive
 
 
@@ -19,7 +19,7 @@ class Published(Adaptive):
 
     def encode_setting(self, name: str, value: Any) -> float:
         if name == "kurtosis_sign":
-            _checks.one_of(value, name, (-1, 1))
+            checks.one_of(value, name, (-1, 1))
         return super().encode_setting(name, value)
 
 

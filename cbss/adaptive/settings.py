@@ -3,15 +3,15 @@
 import math
 from typing import Any
 
-from .. import _checks
+from .._support import checks
 
 LEAST = {"memory": 16, "halving": 1}
 
 
 def encode(name: str, value: Any) -> float:
     if name == "kurtosis_sign":
-        _checks.one_of(value, name, (-1, 1, None))
+        checks.one_of(value, name, (-1, 1, None))
         return float(value or 0)
     if name == "memory" and (value is None or value == math.inf):
         return math.inf
-    return _checks.number(value, name, LEAST.get(name, 0), 1e30)
+    return checks.number(value, name, LEAST.get(name, 0), 1e30)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks, _core
-from .._kernels import kernels
+from .. import _core
+from .._support import checks
+from .._support.kernels import kernels
 
 
 class Stage:
@@ -14,7 +15,7 @@ class Stage:
         self.method, self.channels, self.dtype = method, channels, dtype
         build, row = kernels(dtype), _core.METHODS.index(method)
         state_bytes, memory_bytes = build.sizes(row, channels)
-        scalar = _checks.real_dtype(dtype)
+        scalar = checks.real_dtype(dtype)
         # The matrices follow the settings, and are fastest when they begin a cache line.
         memory = np.zeros(memory_bytes + 64, np.uint8)
         memory = memory[-(memory.ctypes.data + len(settings) * scalar.itemsize) % 64 :]

@@ -2,7 +2,7 @@
 
 import sys
 
-from .._extras import require
+from .._support.extras import require
 
 
 def main() -> None:

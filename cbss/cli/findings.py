@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import plot
-from .._figures import new_figure
+from .._support.figures import new_figure
 from ..adaptive.stream import Trajectory
-from ..dependence import coherence
 from ..files.recording import Recording
-from ..indices import separation_index
+from ..measures.dependence import coherence
+from ..measures.indices import separation_index
 
 LISTED_SOURCES = 12
 NOT_INSTANTANEOUS = (

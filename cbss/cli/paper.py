@@ -6,9 +6,9 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
-from .._figures import save_figure
-from .._storage import replacing
+from .._support.extras import require
+from .._support.figures import save_figure
+from .._support.storage import replacing
 from ..files import reading
 from .common import EXISTING_FILE, FOLDER
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
-from .._progress import with_progress
+from .._support import checks
+from .._support.progress import with_progress
 from ..files import writing
 from ..files.recording import Recording
 
@@ -24,7 +24,7 @@ def read_through(recording: Recording, label: str) -> Iterator[NDArray]:
 
     seen = 0
     for block in with_progress(ahead(), -(-recording.samples // recording.block_rows), label):
-        _checks.require_finite(block, first_sample=seen)
+        checks.require_finite(block, first_sample=seen)
         seen += len(block)
         yield block
 

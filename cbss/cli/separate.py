@@ -7,9 +7,9 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
-from .._extras import require
-from .._figures import save_figure
+from .._support import checks
+from .._support.extras import require
+from .._support.figures import save_figure
 from ..adaptive.stream import Trajectory
 from ..files import reading, writing
 from ..files.recording import Recording
@@ -25,7 +25,7 @@ TRAJECTORY_POINTS = 200
 
 def _fit_adaptive(model: Any, recording: Recording) -> Trajectory:
     least = model.least_samples(recording.channels)
-    _checks.enough_samples(recording.head(least), least)
+    checks.enough_samples(recording.head(least), least)
     model.check_channels(read_through(recording, "checking"))
     history, step = [], -(-recording.samples // TRAJECTORY_POINTS)
     for block in read_through(recording, "fitting"):
@@ -106,7 +106,7 @@ def separate(
     if plot:
         require("matplotlib", "cli")
         plot = output.with_suffix(".png") if plot == Path("-") else plot
-        _checks.one_of(plot.suffix.lower(), "the plot's extension", [".png", ".pdf", ".svg"])
+        checks.one_of(plot.suffix.lower(), "the plot's extension", [".png", ".pdf", ".svg"])
     extras = [path for path in (save_model, plot) if path]
     refuse_to_overwrite(extras + [output] * (not split), force)
     recording = reading.read(inputs, variable)

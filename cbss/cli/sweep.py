@@ -10,9 +10,9 @@ import numpy as np
 
 import cbss
 
-from .._extras import require
-from .._figures import save_figure
-from .._storage import replacing
+from .._support.extras import require
+from .._support.figures import save_figure
+from .._support.storage import replacing
 from .common import ADAPTIVE, FOLDER, force_option, parse_matrix, refuse_to_overwrite
 
 MOST_CURVES = 20

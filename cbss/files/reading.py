@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
-from .._extras import require
+from .._support import checks
+from .._support.extras import require
 from .recording import Recording
 
 READERS = {
@@ -31,10 +31,8 @@ def read_file(path: Path, variable: str | None = None) -> Recording:
         if path.stat().st_size == 0:
             raise ValueError("it is empty")
         recording = read(path, variable) if suffix == ".mat" else read(path)
-        _checks.whole_number(recording.samples, "the number of samples")
-        _checks.whole_number(
-            recording.channels, "the number of channels", most=_checks.MAX_CHANNELS
-        )
+        checks.whole_number(recording.samples, "the number of samples")
+        checks.whole_number(recording.channels, "the number of channels", most=checks.MAX_CHANNELS)
     except Exception as error:  # each library has its own for a damaged file
         raise ValueError(f"{path}: {error}") from None
     return recording

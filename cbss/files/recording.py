@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
+from .._support import checks
 
 BLOCK_VALUES = 2**20
 
@@ -49,7 +49,7 @@ def numbered(channels: int) -> list[str]:
 
 def upright(values: NDArray, notes: list[str]) -> NDArray:
     """As (samples, channels). No recording has more channels than samples."""
-    x = _checks.numeric(values, "the array")
+    x = checks.numeric(values, "the array")
     if x.ndim not in (1, 2):
         raise ValueError(f"its shape is {x.shape}, not (samples, channels)")
     if x.ndim == 2 and x.shape[1] > max(len(x), 16):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
-from .._storage import replacing
+from .._support.extras import require
+from .._support.storage import replacing
 
 AUDIO = (".wav", ".flac")
 HEADROOM = 0.95

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.whitening import whitening
 from . import orthogonal, weighted
 from .joint import SILENCE
 from .separability import margins
 from .stack import Diagonalization, congruence, diagonals
 from .summary import Summary
-from .whitening import whitening
 
 EPSILON = float(np.finfo(float).eps)
 SPIKE, MOST_SPIKES = 1e4, 4  # times the power of the loudest other frame, and how many

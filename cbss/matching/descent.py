@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
+from .._support.whitening import RANK_THRESHOLD, Whitening, whitening
 from ..errors import DivergenceError
 from .joint import warn_unless_converged
 from .stack import adjoint, checked_matrices
-from .whitening import RANK_THRESHOLD, Whitening, whitening
 
 
 class Match(NamedTuple):
@@ -133,9 +133,9 @@ def match_correlations(
     The descent stops when its gradient is `tolerance` times the matrices' sum of squares.
     """
     slopes = {"mixing": mixing_slope, "demixing": demixing_slope}
-    _checks.one_of(estimate, "estimate", slopes)
-    _checks.one_of(constraint, "constraint", ["orthogonal", "unit-diagonal"])
-    max_iterations = _checks.whole_number(max_iterations, "max_iterations", 0)
+    checks.one_of(estimate, "estimate", slopes)
+    checks.one_of(constraint, "constraint", ["orthogonal", "unit-diagonal"])
+    max_iterations = checks.whole_number(max_iterations, "max_iterations", 0)
     given, size = checked_matrices(matrices)
     R, identity = given.reshape(-1, *given.shape[2:]), np.eye(given.shape[-1], dtype=given.dtype)
     basis = _full_rank_whitening(given[:, 0].mean(0))
@@ -149,8 +149,8 @@ def match_correlations(
     if rate is None:
         path = _with_line_search(problem, identity)
     else:
-        path = _at_fixed_rate(problem, identity, _checks.number(rate, "rate", 0, 1e6))
-    flat = _checks.number(tolerance, "tolerance", 0) * np.vdot(R, R).real
+        path = _at_fixed_rate(problem, identity, checks.number(rate, "rate", 0, 1e6))
+    flat = checks.number(tolerance, "tolerance", 0) * np.vdot(R, R).real
     costs, converged, X = [], True, identity
     for X, slope in path:  # noqa: B007  (the last X is the answer)
         costs.append(slope.cost)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
 from ..errors import SeparabilityWarning
 from ..separator import Separator
 from .analysis import Analysis, Solution
@@ -61,7 +61,7 @@ class CorrelationMatching(Separator):
         self._solution: Solution | None = None
 
     def fit(self, x: ArrayLike, y: None = None) -> "CorrelationMatching":
-        signals = _checks.signals(x)
+        signals = checks.signals(x)
         self.fit_blocks(lambda: [signals], len(signals))
         self._learn_columns(x)
         return self
@@ -86,9 +86,9 @@ class CorrelationMatching(Separator):
     def _summarise(self, blocks: Iterable[ArrayLike], samples: int, lags: list[int]) -> Summary:
         summary = None
         for block in blocks:
-            x = _checks.signals(block, len(summary.origin) if summary else None)
+            x = checks.signals(block, len(summary.origin) if summary else None)
             if summary is None and samples == len(x):
-                _checks.enough_samples(x, max(32, 4 * (x.shape[1] + 1)))
+                checks.enough_samples(x, max(32, 4 * (x.shape[1] + 1)))
             summary = self._extended(summary or self._new_summary(x, lags, samples), x)
         if summary is None:
             raise ValueError("too few samples: there are none")
@@ -99,7 +99,7 @@ class CorrelationMatching(Separator):
         with self._lock:
             summary = self._summary
             (self._check_columns if summary else self._learn_columns)(x)
-            x = _checks.signals(x, len(summary.origin) if summary else None)
+            x = checks.signals(x, len(summary.origin) if summary else None)
             if len(x):
                 summary = summary or self._new_summary(x, self._lags(SPECTRAL_LAGS), None)
                 self._summary, self._solution = self._extended(summary, x), None
@@ -110,14 +110,14 @@ class CorrelationMatching(Separator):
 
     def _new_summary(self, x: NDArray, lags: list[int], total: int | None) -> Summary:
         """Begins on x, the first block of `total` samples if that is known."""
-        samples, channels, dtype = total or len(x), x.shape[1], _checks.working_dtype(x.dtype)
+        samples, channels, dtype = total or len(x), x.shape[1], checks.working_dtype(x.dtype)
         most = 0
         if self.n_frames is not None and self.frame_length is not None:
             raise ValueError("give n_frames or frame_length, not both")
         if self.frame_length is not None:
-            length = _checks.whole_number(self.frame_length, "frame_length")
+            length = checks.whole_number(self.frame_length, "frame_length")
         elif self.n_frames is not None:
-            length = samples // _checks.whole_number(self.n_frames, "n_frames")
+            length = samples // checks.whole_number(self.n_frames, "n_frames")
         else:
             most = _most_frames(channels, len(lags))
             length = _frame_length(channels, total)
@@ -139,7 +139,7 @@ class CorrelationMatching(Separator):
             some = np.sort(x[:: max(1, len(x) // 61)], 0)
             origin = some[len(some) // 2].astype(wide)
         if not np.isfinite(origin).all():
-            _checks.require_finite(x)
+            checks.require_finite(x)
         return Summary.empty(dtype, origin, length, lags, most)
 
     def _extended(self, summary: Summary, x: NDArray) -> Summary:
@@ -149,7 +149,7 @@ class CorrelationMatching(Separator):
             return summary.extended(x, self.threads)
         except ValueError as error:
             problem = error
-        _checks.require_finite(x)  # counts samples from the start of x
+        checks.require_finite(x)  # counts samples from the start of x
         raise problem
 
     def _solve(self, summary: Summary, start: Solution | None, on_trial: bool = False) -> Solution:
@@ -163,7 +163,7 @@ class CorrelationMatching(Separator):
                 f"{summary.length}, and it takes two frames, or one with lags"
             )
         sources = (
-            None if self.n_sources is None else _checks.whole_number(self.n_sources, "n_sources")
+            None if self.n_sources is None else checks.whole_number(self.n_sources, "n_sources")
         )
         analysis = Analysis(summary, sources, textbook=self.criterion == "orthogonal")
         if self.criterion == "orthogonal":

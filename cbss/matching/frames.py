@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
-from .._kernels import kernels
-from .._threads import in_order, thread_count
+from .._support import checks
+from .._support.kernels import kernels
+from .._support.threads import in_order, thread_count
 from .framing import MAX_VALUES, Framing, checked_origin
 
 # Work is counted in multiply-adds, with a few more per value for reading it.
@@ -36,7 +36,7 @@ def correlate(
         span, rows = framing.span(frames), slice(frames.start, frames.stop)
         piece = x[span] if native else x[span].astype(dtype)
         if build.frames(piece, framing.length, framing.hop, lags, origin, out[rows], means[rows]):
-            _checks.require_finite(x[span], first_sample=span.start)
+            checks.require_finite(x[span], first_sample=span.start)
             raise ValueError(f"the squares of x overflow {dtype}; scale it down")
 
     work = framing.length * n * (8 + n * len(lags) // 2)
@@ -70,12 +70,12 @@ def frame_correlations(
     sample before it is multiplied. With `lags`, the result is (frames, lags, channels, channels):
     the mean of x(t) x(t - lag)^H over the frame_length - lag pairs within each frame.
     """
-    x, framing = _checks.signals(x, least=1), Framing.checked(frame_length, hop, lags)
-    _checks.enough_samples(x, framing.length, "a frame needs")
-    origin = checked_origin(mean, x.shape[1], _checks.working_dtype(x.dtype))
+    x, framing = checks.signals(x, least=1), Framing.checked(frame_length, hop, lags)
+    checks.enough_samples(x, framing.length, "a frame needs")
+    origin = checked_origin(mean, x.shape[1], checks.working_dtype(x.dtype))
     out = correlate(x, framing, origin, threads)[0]
     unused = framing.span(range(len(out))).stop
-    _checks.require_finite(x[unused:], first_sample=unused)
+    checks.require_finite(x[unused:], first_sample=unused)
     return out[:, 0] if lags is None else out
 
 
@@ -99,10 +99,10 @@ class FrameAccumulator:
     def push(self, chunk: ArrayLike) -> NDArray:
         """Takes the next samples, and returns the frames that they complete, which may be none."""
         origin, framing = self._origin, self._framing
-        x = _checks.signals(chunk, None if origin is None else len(origin), least=1)
+        x = checks.signals(chunk, None if origin is None else len(origin), least=1)
         if origin is None:
-            origin = checked_origin(self._mean, x.shape[1], _checks.working_dtype(x.dtype))
-        _checks.require_finite(x, origin.dtype)
+            origin = checked_origin(self._mean, x.shape[1], checks.working_dtype(x.dtype))
+        checks.require_finite(x, origin.dtype)
         fresh = x[max(0, -self._available) :].astype(origin.dtype, casting="same_kind")
         available = self._available + len(x)
         ready = np.concatenate([*self._waiting, fresh]) if available >= framing.length else x[:0]

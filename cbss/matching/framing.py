@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
 
 MAX_LAGS = 1024
 MAX_VALUES = 2**30  # frames x lags x channels^2
@@ -19,7 +19,7 @@ def checked_lags(lags: Iterable[int]) -> list[int]:
         or not 1 <= len(lags := list(itertools.islice(lags, MAX_LAGS + 1))) <= MAX_LAGS
     ):
         raise ValueError(f"lags must be a list of 1 to {MAX_LAGS} lags, such as [0, 1, 2]")
-    return [_checks.whole_number(lag, "a lag", 0) for lag in lags]
+    return [checks.whole_number(lag, "a lag", 0) for lag in lags]
 
 
 class Framing(NamedTuple):
@@ -29,11 +29,11 @@ class Framing(NamedTuple):
 
     @classmethod
     def checked(cls, frame_length: int, hop: int | None, lags: Iterable[int] | None) -> "Framing":
-        length = _checks.whole_number(frame_length, "frame_length")
+        length = checks.whole_number(frame_length, "frame_length")
         lags = [0] if lags is None else checked_lags(lags)
         if max(lags) >= length:
             raise ValueError(f"a lag of {max(lags)} does not fit in frames of {length} samples")
-        return cls(length, length if hop is None else _checks.whole_number(hop, "hop"), lags)
+        return cls(length, length if hop is None else checks.whole_number(hop, "hop"), lags)
 
     def count(self, samples: int) -> int:
         return max(0, (samples - self.length) // self.hop + 1)
@@ -43,7 +43,7 @@ class Framing(NamedTuple):
 
 
 def checked_origin(mean: ArrayLike | None, channels: int, dtype: np.dtype) -> NDArray:
-    origin = np.zeros(channels) if mean is None else _checks.numeric(mean, "mean")
+    origin = np.zeros(channels) if mean is None else checks.numeric(mean, "mean")
     if origin.shape != (channels,) or not np.isfinite(origin).all():
         raise ValueError(f"mean must be {channels} finite numbers, one for each channel")
     return origin.astype(dtype, casting="same_kind")

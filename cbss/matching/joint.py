@@ -5,11 +5,11 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
+from .._support.whitening import whitening
 from ..errors import ConvergenceWarning
 from . import orthogonal, weighted
 from .stack import Diagonalization, checked_matrices, checked_start, congruence, stacked
-from .whitening import whitening
 
 CRITERIA = {"weighted": weighted.TOLERANCE, "orthogonal": orthogonal.TOLERANCE}
 SILENCE = 1e-10  # of the frames' mean power
@@ -18,9 +18,9 @@ SILENCE = 1e-10  # of the frames' mean power
 def checked_stopping(
     criterion: str, tolerance: float | None, max_iterations: int
 ) -> tuple[float, int]:
-    _checks.one_of(criterion, "criterion", CRITERIA)
+    checks.one_of(criterion, "criterion", CRITERIA)
     tolerance = CRITERIA[criterion] if tolerance is None else tolerance
-    return _checks.number(tolerance, "tolerance", 0), _checks.whole_number(
+    return checks.number(tolerance, "tolerance", 0), checks.whole_number(
         max_iterations, "max_iterations", 0
     )
 
@@ -100,7 +100,7 @@ def joint_diagonalize(
     """
     stopping = checked_stopping(criterion, tolerance, max_iterations)
     R, size = checked_matrices(matrices)
-    precision = float(np.finfo(_checks.working_dtype(np.asarray(matrices).dtype)).eps)
+    precision = float(np.finfo(checks.working_dtype(np.asarray(matrices).dtype)).eps)
     W = None if start is None else checked_start(start, R) * np.sqrt(size)
     if criterion == "weighted":
         result = _solve_weighted(R, W, precision, stopping)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import kernels
+from .._support.kernels import kernels
 from .stack import Diagonalization, congruence
 
 TOLERANCE = 1e-8

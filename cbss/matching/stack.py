@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _checks
+from .._support import checks
 
 
 class Diagonalization(NamedTuple):
@@ -24,10 +24,10 @@ class Diagonalization(NamedTuple):
 def checked_matrices(matrices: ArrayLike) -> tuple[NDArray, float]:
     """The Hermitian parts, as (frames, groups, N, N) in double precision and scaled to about 1,
     and the power of four that they were divided by."""
-    R = _checks.numeric(matrices, "matrices")
+    R = checks.numeric(matrices, "matrices")
     if R.ndim not in (3, 4) or R.shape[-1] != R.shape[-2] or R.size == 0:
         raise ValueError(f"matrices must be (count, N, N) or (frames, lags, N, N), not {R.shape}")
-    _checks.whole_number(R.shape[-1], "the size of the matrices", 2, _checks.MAX_CHANNELS)
+    checks.whole_number(R.shape[-1], "the size of the matrices", 2, checks.MAX_CHANNELS)
     largest = abs(R).max()
     if not np.isfinite(largest):
         raise ValueError(f"matrix {np.argwhere(~np.isfinite(R))[0, 0]} holds NaN or infinity")
@@ -41,7 +41,7 @@ def checked_matrices(matrices: ArrayLike) -> tuple[NDArray, float]:
 
 
 def checked_start(start: ArrayLike, R: NDArray) -> NDArray:
-    W, n = _checks.numeric(start, "start"), R.shape[-1]
+    W, n = checks.numeric(start, "start"), R.shape[-1]
     if W.ndim != 2 or not 2 <= len(W) <= W.shape[1] == n or not np.isfinite(W).all():
         raise ValueError(f"start must be a finite demixing matrix with {n} columns")
     if np.linalg.matrix_rank(W / np.maximum(abs(W).max(0), 1e-300)) < len(W):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks
+from .._support import checks
 from .frames import correlate
 from .framing import Framing
 
@@ -60,7 +60,7 @@ class Summary:
             piece = correlate(whole, Framing(length, length, self.lags), self.origin, threads)
             summary = replace(summary, pieces=(*summary.pieces, piece), rest=rest[:0])._tidied()
             x = x[used:]
-        _checks.require_finite(x)
+        checks.require_finite(x)
         return replace(summary, rest=np.concatenate([summary.rest, x], dtype=self.origin.dtype))
 
     def _tidied(self) -> "Summary":
@@ -90,7 +90,7 @@ class Summary:
 
     def export(self) -> dict[str, Any]:
         R, means = self.moments()
-        plan = [_checks.DTYPES.index(self.dtype), self.length, self.most_frames, *self.lags]
+        plan = [checks.DTYPES.index(self.dtype), self.length, self.most_frames, *self.lags]
         return {
             "plan": plan,
             "origin": self.origin,
@@ -102,13 +102,13 @@ class Summary:
     @classmethod
     def restored(cls, arrays: dict[str, NDArray]) -> "Summary":
         kind, length, most_frames, *lags = map(int, arrays["plan"])
-        dtype = _checks.DTYPES[kind]
+        dtype = checks.DTYPES[kind]
         origin, R, means, rest = (
             arrays[name].astype(np.result_type(dtype, float), casting="equiv")
             for name in ("origin", "correlations", "means", "rest")
         )
         summary = cls.empty(dtype, origin, length, lags, most_frames)
-        n, frames = _checks.signals(rest, len(origin)).shape[1], len(R)
+        n, frames = checks.signals(rest, len(origin)).shape[1], len(R)
         shapes = (origin.shape, R.shape, means.shape) == (
             (n,),
             (frames, len(summary.lags), n, n),

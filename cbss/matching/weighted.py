@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import kernels
+from .._support.kernels import kernels
 from .stack import Diagonalization, congruence, diagonals
 
 EVIDENCE = 20.0  # the F ratio at which half of a constant is kept

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .. import _text
+from .._support import text
 from ..errors import DivergenceError
-from ..indices import separation_index
 from ..matching.descent import match_correlations, match_two_frames
 from ..matching.estimator import CorrelationMatching
 from ..matching.frames import frame_correlations
+from ..measures.indices import separation_index
 from .speech_like import RATE
 
 MIXING = np.array([[1, 0.9], [0.7, 1]])
@@ -38,7 +38,7 @@ def excerpt(voice: NDArray, rate: int, name: str) -> NDArray:
 
 
 def _index(demixing: NDArray) -> str:
-    return f"{_text.decibels(separation_index(demixing @ MIXING)):.1f} dB"
+    return f"{text.decibels(separation_index(demixing @ MIXING)):.1f} dB"
 
 
 def run(sources: NDArray) -> Experiment:
@@ -64,7 +64,7 @@ def run(sources: NDArray) -> Experiment:
 
 
 def table(experiment: Experiment) -> str:
-    rows = _text.table(["method", "index"], list(experiment.indices.items()))
+    rows = text.table(["method", "index"], list(experiment.indices.items()))
     return f"Choi and Choi: {FRAMES} frames of {FRAME_LENGTH} samples\n\n{rows}"
 
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from .. import _text
+from .._support import text
 from ..adaptive.base import Adaptive
 from ..adaptive.ns import PublishedNS
 from ..adaptive.pws import PublishedPWS
-from ..lab.result import SweepResult
-from ..lab.sweep import sweep
-from ..lab.tune import tune
+from ..lab.report.result import SweepResult
+from ..lab.run.sweep import sweep
+from ..lab.run.tune import tune
 
 MIXTURES = {"F1": [[1, 0.6], [0.4, 1]], "F2": [[1, -0.6], [0.4, 1]]}
 METHODS = {"NS": PublishedNS(), "PWS": PublishedPWS()}
@@ -64,7 +64,7 @@ def table(cases: list[Case]) -> str:
         [
             case.figure, case.sources, case.mixture, name,
             " ".join(f"{step:.2g}" for step in steps.values()),
-            *(f"{_text.decibels(many.mean[mark // EVERY - 1]):.1f}" for mark in marks),
+            *(f"{text.decibels(many.mean[mark // EVERY - 1]):.1f}" for mark in marks),
             many.diverged,
         ]
         for case in cases
@@ -74,16 +74,16 @@ def table(cases: list[Case]) -> str:
     trials = cases[0].methods["NS"].many.trials
     title = f"Macchi and Moreau: mean index in dB after so many samples, over {trials:,} trials"
     steps = "The steps are those of the separation, the gains, and the moments or the whitening."
-    return f"{title}\n\n{_text.table(header, rows)}\n\n{steps}\n{RULE}"
+    return f"{title}\n\n{text.table(header, rows)}\n\n{steps}\n{RULE}"
 
 
 def draw(case: Case) -> Figure:
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     for name, (_, few, many) in case.methods.items():
-        left.plot(few.samples, _text.decibels(few.mean), label=name)
-        right.plot(many.samples, _text.decibels(many.mean), linewidth=1)
-        right.fill_between(many.samples, *_text.decibels(many.band()), alpha=0.3)
+        left.plot(few.samples, text.decibels(few.mean), label=name)
+        right.plot(many.samples, text.decibels(many.mean), linewidth=1)
+        right.fill_between(many.samples, *text.decibels(many.band()), alpha=0.3)
     left.set(title=f"{few.trials} trials, as in the paper", ylabel="mean separation index (dB)")
     right.set(title=f"{many.trials:,} trials, with 95% confidence bands")
     for axes in left, right:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lab.conditions import Condition
-from ..lab.mixtures import Mixture
-from ..lab.study import Study
+from ..lab.job.conditions import Condition
+from ..lab.job.mixtures import Mixture
+from ..lab.job.study import Study
 from . import arithmetic as op
 from .random import Generator, minus_log
 from .sources import TILE, draw_source

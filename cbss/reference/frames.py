@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import real_dtype, working_dtype
+from .._support.checks import real_dtype, working_dtype
 from ..matching.framing import Framing, checked_origin
 from .arithmetic import from_parts, total
 

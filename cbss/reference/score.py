@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lab.sources import Kind, Law
+from ..lab.job.sources import Kind, Law
 from .arithmetic import inner, power, total, transposed
 from .sources import pam_spacing
 

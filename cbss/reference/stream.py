@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import real_dtype, working_dtype
+from .._support.checks import real_dtype, working_dtype
 from .recursions import start
 
 

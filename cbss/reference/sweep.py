@@ -1,28 +1,37 @@
 """The Monte-Carlo sweep, with trials as the last axis of every array."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lab.conditions import Condition
-from ..lab.design import Design, Grid
-from ..lab.result import SweepResult
-from ..lab.scenario import Scenario
-from ..lab.study import Study
-from ..lab.tasks import TaskShape
-from ..lab.totals import BATCH, BIN_SHIFT, BINS, FIRST_BIN, Collector, Tally, Total, add_pairwise
+from ..lab.job.conditions import Condition
+from ..lab.job.design import Design, Grid
+from ..lab.job.scenario import Scenario
+from ..lab.job.study import Study
+from ..lab.report.result import SweepResult
+from ..lab.report.totals import (
+    BATCH,
+    BIN_SHIFT,
+    BINS,
+    FIRST_BIN,
+    Collector,
+    Tally,
+    Total,
+    add_pairwise,
+)
 from . import arithmetic as op
 from . import score
 from .channel import Channel, quantised
 from .recursions import start
 
-# Long enough to hide the interpreter, short enough to stay in cache.
-TASK = TaskShape(cells=1, trials=4096)
+# Long enough to hide the interpreter, short enough to stay in cache; a power of two of batches.
+TASK_TRIALS = 128 * BATCH
 
 
 def _add_trials(values: NDArray) -> NDArray:
-    """Sums (totals, trials) in the order that lab.totals lays down."""
+    """Sums (totals, trials) in the order that lab.report.totals lays down."""
     padded = np.zeros((len(values), -(-values.shape[1] // BATCH) * BATCH))
     padded[:, : values.shape[1]] = values
     batches = padded.reshape(len(values), -1, BATCH).cumsum(-1)[..., -1]
@@ -80,8 +89,11 @@ def _run_task(study: Study) -> Tally:
 def sweep(separator: Any, *, grid: Grid | None = None, **scenario: Any) -> SweepResult:
     """`cbss.sweep` in numpy, on one thread."""
     design = Design(separator, grid, Scenario(**scenario))
-    collector = Collector(TASK.per_cell(design.studies[0]))
+    starts = range(0, len(design.studies[0].trials), TASK_TRIALS)
+    collector = Collector(len(starts))
     with np.errstate(all="ignore"):
-        for task in TASK.tasks(design.studies, 0):
-            collector.add(_run_task(task))
+        for study in design.studies:
+            for cell, first in itertools.product(range(len(study.settings)), starts):
+                task = study.part(slice(cell, cell + 1), slice(first, first + TASK_TRIALS))
+                collector.add(_run_task(task))
     return SweepResult(design, collector.total())

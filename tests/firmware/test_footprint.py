@@ -3,7 +3,7 @@
 from support import ADAPTIVE, gentle
 from toolchains import CORTEX_M4, CSRC, HERE, c_settings, run
 
-from cbss._text import table
+from cbss._support.text import table
 
 
 def measure(kind, n, objects, folder):

@@ -7,7 +7,7 @@ from toolchains import ARM64, CORTEX_M4, CSRC, HERE, SANITIZED, Target
 
 import cbss
 from cbss.adaptive.export import TYPES
-from cbss.lab import kernel
+from cbss.lab.run import kernel
 
 # The layout of AVX-512, on whatever instructions this machine has.
 WIDEST = Target(["gcc", "-O1", "-ffp-contract=off", "-DVECTOR_BYTES=64", "-Wno-psabi"], [], [])

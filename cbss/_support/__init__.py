@@ -1,0 +1,1 @@
+"""What the separators and the lab share. Only `kernels` imports anything compiled."""

@@ -1,0 +1,1 @@
+"""How it runs: tasks, workers and checkpoints around the C kernel."""
