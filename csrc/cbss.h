@@ -47,11 +47,14 @@ typedef enum {
 /* The number of values that `method` needs as memory for n channels; a constant expression. */
 #define CBSS_MEMORY(method, n) (CBSS_STATE(method, n) + ((n) > CBSS_SMALL ? CBSS_WORK(n) : 0))
 
-/* Memory is the state, then scratch space. Up to CBSS_SMALL channels that is on the stack. */
-#define CBSS_STATE(method, n) \
-    (CBSS_VALUES_##method + (n) * (CBSS_VECTORS_##method + (n) * CBSS_MATRICES_##method))
+/* Memory is the state, then scratch space. Up to CBSS_SMALL channels that is on the stack. A real
+ * field counts as whole values, so a complex state ends in some that are not used. */
+#define CBSS_STATE(method, n) (0 CBSS_EACH_FIELD(method, CBSS_PLUS_SIZE, n, 1))
 #define CBSS_WORK(n) ((n) * (14 + 3 * (n)))
 #define CBSS_SMALL 4
+
+/* The number of settings that `method` takes; a constant expression. */
+#define CBSS_SETTINGS(method) (0 CBSS_EACH_FIELD(method, CBSS_PLUS_SETTING, 2, 1))
 
 /* One recursion in one number type. Use it through the functions below. */
 typedef struct {
@@ -62,12 +65,7 @@ typedef struct {
     size_t only_channels;
 } cbss_method;
 
-#define CBSS_DECLARE(name, settings, adapted, values, vectors, matrices)              \
-    enum {                                                                            \
-        CBSS_VALUES_##name = settings + values,                                       \
-        CBSS_VECTORS_##name = vectors,                                                \
-        CBSS_MATRICES_##name = adapted + matrices                                     \
-    };                                                                                \
+#define CBSS_DECLARE(name)                                                            \
     extern const cbss_method cbss_##name##_f32, cbss_##name##_f64, cbss_##name##_c64, \
         cbss_##name##_c128;
 CBSS_METHODS(CBSS_DECLARE)

@@ -4,7 +4,7 @@
 #ifndef CBSS_GUARD_H
 #define CBSS_GUARD_H
 
-#include "matrix.h"
+#include "state.h"
 
 enum {
     FIRST_MOVES = 4, /* changes a channel must show before its scale is known */
@@ -14,26 +14,6 @@ enum {
 
 /* Past this age, updates would drown in rounding. */
 #define OLDEST K(1 / (32 * SCALAR_EPSILON))
-
-typedef struct {
-    real *age;    /* samples learnt from */
-    real *ready;  /* 1 once the channels that are needed have their scale */
-    real *fourth; /* running mean of |y|^4 over the outputs */
-    real *gain, *moves;
-    num *mean, *last;
-} guard;
-
-static inline guard guard_layout(size_t n, real **state) {
-    guard g;
-    g.age = take_reals(state, 1);
-    g.ready = take_reals(state, 1);
-    g.fourth = take_reals(state, 1);
-    g.gain = take_reals(state, n);
-    g.moves = take_reals(state, n);
-    g.mean = take(state, n);
-    g.last = take(state, n);
-    return g;
-}
 
 static inline num without_subnormals(num a) {
     return pick_num(extent(a) < SCALAR_MIN, as_num(ZERO), a);
@@ -106,26 +86,16 @@ static inline real guard_learn(size_t n, guard g, mask live, real memory, real s
     return rate;
 }
 
-/* The settings of the recursions that climb a fourth-order contrast. */
-typedef struct {
-    real step;          /* at age 0, for two channels */
-    real halving;       /* the age at which the step has fallen to half */
-    real memory;        /* the age at which it stops falling; may be infinite */
-    real kurtosis_sign; /* 1, -1, or 0 to take it from the outputs */
-} schedule;
-
-#define SCHEDULE_SIZE 4
-
 /* More channels make a gradient noisier: `crowding` starts the step that much lower, and leaves
  * its tail as it is. */
-static inline real falling_step(const schedule *set, guard g, mask live, scalar crowding) {
-    real halving = PARTS * set->halving; /* complex sources have about half the kurtosis */
-    return when(live, set->step * halving / (crowding * halving + *g.age));
+static inline real falling_step(schedule set, guard g, mask live, scalar crowding) {
+    real halving = PARTS * *set.halving; /* complex sources have about half the kurtosis */
+    return when(live, *set.step * halving / (crowding * halving + *g.age));
 }
 
 /* Any mixture of sources that share a sign of kurtosis has that sign too. Taking a multiple of
  * |y|^2 - 1 from |y|^4 cancels the effect of an error in the gains. */
-static inline real kurtosis_sign(size_t n, const schedule *set, guard g, real rate, const num *y) {
+static inline real kurtosis_sign(size_t n, schedule set, guard g, real rate, const num *y) {
     real sum = ZERO;
     FOR(i, n) sum += power(y[i]) * (power(y[i]) - 2 * GAUSSIAN_FOURTH_MOMENT);
     /* It forgets sooner than the other averages, since the first outputs are far from unit power.
@@ -133,7 +103,7 @@ static inline real kurtosis_sign(size_t n, const schedule *set, guard g, real ra
     *g.fourth +=
         smaller(4 * rate, ONE) * ((sum * (1 / K(n)) + 2 * GAUSSIAN_FOURTH_MOMENT) - *g.fourth);
     real found = pick(*g.fourth > GAUSSIAN_FOURTH_MOMENT, ONE, -ONE);
-    return pick(set->kurtosis_sign == 0, found, set->kurtosis_sign);
+    return pick(*set.kurtosis_sign == 0, found, *set.kurtosis_sign);
 }
 
 /* Turns a demixing matrix for u into one for x - mean. */

@@ -31,12 +31,22 @@ static bool all_finite(size_t count, const real *values) {
     return !bad;
 }
 
-/* How much of a state to check after a block. Past this there are only copies of the input, which
- * would make the check cost more than a short block does. */
-static inline size_t watched(size_t n, size_t state) {
-    const size_t most = n * (4 * n + 27);
-    return PARTS * (state < most ? state : most);
-}
+/* Settings may be infinite, and copies of the input would make the check for divergence cost more
+ * than a short block does. The fields between them are checked in runs, which keeps the code small.
+ */
+#define CHECK_FIELD(name, type, rows, columns, role)                \
+    if (CBSS_##role == CBSS_SETTING || CBSS_##role == CBSS_INPUT) { \
+        finite = finite && all_finite(run, state);                  \
+        state += run + FIELD_REALS(type, rows, columns), run = 0;   \
+    } else run += FIELD_REALS(type, rows, columns);
+
+#define DEFINE_CHECK(name)                                          \
+    static inline bool name##_finite(size_t n, const real *state) { \
+        bool finite = true;                                         \
+        size_t run = 0;                                             \
+        CBSS_EACH_FIELD(name, CHECK_FIELD, n, PARTS)                \
+        return finite && all_finite(run, state);                    \
+    }
 
 static void run_frozen(const cbss_method *method, size_t n, real *state, real *work, const num *x,
                        num *y, size_t count) {
@@ -63,8 +73,18 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
 
 #define TRY_SIZE(name, N) else if (n == N) PASTE(name, _run_, N)(state, x, y, count);
 
-#define DEFINE_METHOD(name, settings, adapted, ...)                                               \
+/* A cbss_method holds CBSS_STATE as a polynomial in n, which takes less flash than a function. */
+#define VALUES(name) CBSS_STATE(name, 0)
+#define MATRICES(name) ((CBSS_STATE(name, 2) - 2 * CBSS_STATE(name, 1) + VALUES(name)) / 2)
+#define VECTORS(name) (CBSS_STATE(name, 1) - VALUES(name) - MATRICES(name))
+#define IS_QUADRATIC(name, n) \
+    (CBSS_STATE(name, n) == VALUES(name) + n * (VECTORS(name) + n * MATRICES(name)))
+
+#define DEFINE_METHOD(name)                                                                       \
     STREAM_SIZES(DEFINE_SIZE, name)                                                               \
+    DEFINE_CHECK(name)                                                                            \
+    _Static_assert(IS_QUADRATIC(name, 3) && IS_QUADRATIC(name, CBSS_MAX_CHANNELS),                \
+                   "the size of " #name " must be quadratic in n");                               \
     extern const cbss_method EXPORTED(cbss_##name);                                               \
                                                                                                   \
     static void name##_begin(size_t n, void *state) { name##_start(CHANNELS(n), state); }         \
@@ -84,18 +104,16 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
         if (frozen) run_frozen(&EXPORTED(cbss_##name), n, state, work, x, y, count);              \
         STREAM_SIZES(TRY_SIZE, name)                                                              \
         else FOR(t, count) name##_step(n, state, work, (const num *)x + t * n, (num *)y + t * n); \
-        bool finite =                                                                             \
-            all_finite(count * n * PARTS, y) &&                                                   \
-            all_finite(watched(n, CBSS_STATE(name, n)) - settings, (real *)state + settings);     \
+        bool finite = all_finite(count * n * PARTS, y) && name##_finite(n, state);                \
         return finite ? CBSS_OK : CBSS_DIVERGED;                                                  \
     }                                                                                             \
                                                                                                   \
-    const cbss_method EXPORTED(cbss_##name) = {settings * sizeof(scalar),                         \
+    const cbss_method EXPORTED(cbss_##name) = {CBSS_SETTINGS(name) * sizeof(scalar),              \
                                                sizeof(num),                                       \
                                                sizeof(scalar),                                    \
-                                               CBSS_VALUES_##name,                                \
-                                               CBSS_VECTORS_##name,                               \
-                                               CBSS_MATRICES_##name,                              \
+                                               VALUES(name),                                      \
+                                               VECTORS(name),                                     \
+                                               MATRICES(name),                                    \
                                                name##_begin,                                      \
                                                name##_run,                                        \
                                                name##_report,                                     \
@@ -103,5 +121,5 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
 
 CBSS_METHODS(DEFINE_METHOD)
 
-#define LIST_METHOD(name, ...) &EXPORTED(cbss_##name),
+#define LIST_METHOD(name) &EXPORTED(cbss_##name),
 const cbss_method *const EXPORTED(cbss_methods)[] = {CBSS_METHODS(LIST_METHOD)};

@@ -1,6 +1,6 @@
 #include "dispatch.h"
 
-#define NAME(name, ...) #name,
+#define NAME(name) #name,
 const char *const cbss_method_names[] = {CBSS_METHODS(NAME) NULL};
 
 /* Each build names its kernels, those of its streams, and its solvers. One stream has too few

@@ -17,6 +17,18 @@ typedef struct {
 /* Null-terminated. */
 extern const char *const cbss_method_names[];
 
+/* One row of a table in cbss_methods.h, for a given size and number type. */
+typedef struct {
+    const char *group, *name; /* the group may be null */
+    bool is_complex;
+    size_t rows, columns;
+    cbss_role role;
+    size_t offset; /* in reals, from the start of the state */
+} cbss_field;
+
+/* Returns how many fields a method has, and writes them unless `fields` is null. */
+size_t cbss_list_fields(size_t method, size_t channels, size_t parts, cbss_field *fields);
+
 /* How many of scalar, avx2 and avx512 this processor runs. */
 size_t cbss_instruction_sets(void);
 

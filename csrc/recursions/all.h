@@ -4,9 +4,9 @@
  *   name_step(n, state, work, x, y)         writes the output for x, then learns from x
  *   name_demixing(n, state, work, B, mean)  writes B, and the mean if there is one
  *
- * and has a row in cbss_methods.h.
+ * and has a table of fields in cbss_methods.h, from which core/state.h makes name_layout(n, state).
  */
-#include "../cbss.h"
+#include "../core/state.h"
 
 #include "easi.h"
 #include "ns.h"

@@ -29,20 +29,6 @@ static inline void easi_update(size_t n, real *work, real mu, real eps, scalar c
 
 /* ---- As published ---- */
 
-typedef struct {
-    const struct easi_published_settings {
-        real step, kurtosis_sign;
-    } *set;
-    num *Bt;
-} easi_published;
-
-static inline easi_published easi_published_layout(size_t n, real *state) {
-    easi_published s;
-    s.set = (const struct easi_published_settings *)take_reals(&state, 2);
-    s.Bt = take(&state, n * n);
-    return s;
-}
-
 static inline void easi_published_start(size_t n, real *state) {
     set_unit_diagonal(n, easi_published_layout(n, state).Bt);
 }
@@ -50,7 +36,7 @@ static inline void easi_published_start(size_t n, real *state) {
 static inline void easi_published_step(size_t n, real *state, real *work, const num *x, num *y) {
     easi_published s = easi_published_layout(n, state);
     apply_transposed(n, s.Bt, x, y);
-    easi_update(n, work, s.set->step, s.set->kurtosis_sign, 1, y, s.Bt);
+    easi_update(n, work, *s.step, *s.kurtosis_sign, 1, y, s.Bt);
 }
 
 static inline void easi_published_demixing(size_t n, real *state, real *work, num *B, num *mean) {
@@ -59,20 +45,6 @@ static inline void easi_published_demixing(size_t n, real *state, real *work, nu
 }
 
 /* ---- Safe ---- */
-
-typedef struct {
-    const schedule *set;
-    num *Bt;
-    guard guard;
-} easi;
-
-static inline easi easi_layout(size_t n, real *state) {
-    easi s;
-    s.set = (const schedule *)take_reals(&state, SCHEDULE_SIZE);
-    s.Bt = take(&state, n * n);
-    s.guard = guard_layout(n, &state);
-    return s;
-}
 
 static inline void easi_start(size_t n, real *state) {
     set_unit_diagonal(n, easi_layout(n, state).Bt);
@@ -83,9 +55,10 @@ static inline void easi_step(size_t n, real *state, real *work, const num *x, nu
     num *u = take(&work, n), *limited = take(&work, n);
     mask live = guard_admit(n, s.guard, work, x, u).live;
     apply_transposed(n, s.Bt, u, y);
-    real mu = falling_step(s.set, s.guard, live, K(n) / 2);
-    real rate = guard_learn(n, s.guard, live, s.set->memory, limit_spike(n, y, limited));
-    easi_update(n, work, mu, kurtosis_sign(n, s.set, s.guard, rate, limited), 4, limited, s.Bt);
+    real mu = falling_step(s.schedule, s.guard, live, K(n) / 2);
+    real rate = guard_learn(n, s.guard, live, *s.schedule.memory, limit_spike(n, y, limited));
+    easi_update(n, work, mu, kurtosis_sign(n, s.schedule, s.guard, rate, limited), 4, limited,
+                s.Bt);
 }
 
 static inline void easi_demixing(size_t n, real *state, real *work, num *B, num *mean) {

@@ -45,25 +45,6 @@ static inline void ns_climb(size_t n, real *work, real mu, scalar beta, real off
 
 /* ---- As published: y = Lambda H x, with a unit diagonal in H ---- */
 
-typedef struct {
-    const struct ns_published_settings {
-        real step, gain_step, moment_step, kurtosis_sign;
-    } *set;
-    num *H, *R, *rho;
-    real *gamma, *lambda;
-} ns_published;
-
-static inline ns_published ns_published_layout(size_t n, real *state) {
-    ns_published s;
-    s.set = (const struct ns_published_settings *)take_reals(&state, 4);
-    s.H = take(&state, n * n);
-    s.R = take(&state, n * n);
-    s.rho = take(&state, n * n);
-    s.gamma = take_reals(&state, n);
-    s.lambda = take_reals(&state, n);
-    return s;
-}
-
 static inline void ns_published_start(size_t n, real *state) {
     ns_published s = ns_published_layout(n, state);
     set_unit_diagonal(n, s.H);
@@ -79,13 +60,13 @@ static inline void ns_published_step(size_t n, real *state, real *work, const nu
     if (n <= CBSS_SMALL) set_unit_diagonal(n, s.H), set_unit_diagonal(n, s.rho);
 
     product(n, s.H, s.R, V);
-    track_moments(n, s.set->moment_step, x, s.R);
+    track_moments(n, *s.moment_step, x, s.R);
     apply(n, s.H, x, y);                       /* eq. 15 */
     FOR(i, n) y[i] = scale(s.lambda[i], y[i]); /* eq. 21 */
-    real mu = s.set->step * s.set->kurtosis_sign;
+    real mu = *s.step * *s.kurtosis_sign;
     ns_climb(n, work, mu, 1, ZERO, x, y, s.lambda, V, s.rho, s.H);
-    track_gains(n, s.set->gain_step, y, s.gamma, s.lambda);
-    track_moments(n, s.set->moment_step, y, s.rho);
+    track_gains(n, *s.gain_step, y, s.gamma, s.lambda);
+    track_moments(n, *s.moment_step, y, s.rho);
     if (n <= CBSS_SMALL) mirror(n, s.R), mirror(n, s.rho); /* likewise */
     set_unit_diagonal(n, s.H);
     set_unit_diagonal(n, s.rho);
@@ -101,26 +82,6 @@ static inline void ns_published_demixing(size_t n, real *state, real *work, num 
 
 /* Samples per move. Bounding the steps of single samples would bias heavy tails. */
 enum { NS_PERIOD = 16 };
-
-typedef struct {
-    const schedule *set;
-    num *B, *rho;
-    num *pending, *moments; /* the steps since the last move, and E[y y^H] as of now */
-    real *phase;
-    guard guard;
-} ns;
-
-static inline ns ns_layout(size_t n, real *state) {
-    ns s;
-    s.set = (const schedule *)take_reals(&state, SCHEDULE_SIZE);
-    s.B = take(&state, n * n);
-    s.rho = take(&state, n * n);
-    s.pending = take(&state, n * n);
-    s.moments = take(&state, n * n);
-    s.phase = take_reals(&state, 1);
-    s.guard = guard_layout(n, &state);
-    return s;
-}
 
 static inline void ns_start(size_t n, real *state) {
     ns s = ns_layout(n, state);
@@ -170,9 +131,9 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
 
     mask live = guard_admit(n, s.guard, work, x, u).live;
     apply(n, s.B, u, y);
-    real mu = falling_step(s.set, s.guard, live, K(n * n) / 4);
-    real rate = guard_learn(n, s.guard, live, s.set->memory, limit_spike(n, y, limited));
-    real eps = kurtosis_sign(n, s.set, s.guard, rate, limited);
+    real mu = falling_step(s.schedule, s.guard, live, K(n * n) / 4);
+    real rate = guard_learn(n, s.guard, live, *s.schedule.memory, limit_spike(n, y, limited));
+    real eps = kurtosis_sign(n, s.schedule, s.guard, rate, limited);
 
     /* With beta below 2, two outputs on one source would be a local maximum. This offset gives
      * the least noise at beta = 3. */

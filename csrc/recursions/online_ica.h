@@ -16,7 +16,7 @@
 #include "../core/guard.h"
 
 enum {
-    ICA_KEPT = 64, /* samples per channel */
+    ICA_KEPT = CBSS_ICA_KEPT,
     ICA_REPLAYS = 32,
     ICA_PERIOD = 16,
 };
@@ -34,44 +34,7 @@ enum {
     SQUARE_RE,
     SQUARE_IM
 };
-enum { ICA_MOMENTS = CBSS_COMPLEX ? 9 : 7 };
-
-typedef struct {
-    const real *memory;
-    num *B, *correlations;
-    real *moments, *cubic, *young;
-    real *count, *weight, *moment_sums; /* weighted sums since the last step, like the next line */
-    num *yy, *fy, *y_sum, *f_sum;
-    real *phase, *next_slot, *filled, *replayed;
-    guard guard;
-    real *kept_weights;
-    num *kept;
-} online_ica;
-
-static inline online_ica online_ica_layout(size_t n, real *state) {
-    online_ica s;
-    s.memory = take_reals(&state, 1);
-    s.B = take(&state, n * n);
-    s.correlations = take(&state, n * n);
-    s.yy = take(&state, n * n);
-    s.fy = take(&state, n * n);
-    s.y_sum = take(&state, n);
-    s.f_sum = take(&state, n);
-    s.moment_sums = take_reals(&state, ICA_MOMENTS * n);
-    s.count = take_reals(&state, 1);
-    s.weight = take_reals(&state, 1);
-    s.moments = take_reals(&state, ICA_MOMENTS * n);
-    s.cubic = take_reals(&state, n);
-    s.young = take_reals(&state, 1);
-    s.phase = take_reals(&state, 1);
-    s.next_slot = take_reals(&state, 1);
-    s.filled = take_reals(&state, 1);
-    s.replayed = take_reals(&state, 1);
-    s.guard = guard_layout(n, &state);
-    s.kept_weights = take_reals(&state, ICA_KEPT * n);
-    s.kept = take(&state, ICA_KEPT * n * n);
-    return s;
-}
+enum { ICA_MOMENTS = CBSS_ICA_MOMENTS(PARTS) };
 
 static inline void online_ica_start(size_t n, real *state) {
     online_ica s = online_ica_layout(n, state);

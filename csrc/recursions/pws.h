@@ -70,25 +70,6 @@ static inline void pws_combine(size_t n, real *work, const num *Qt, const num *W
 
 /* ---- As published: W = Lambda T, with T adapted by LMS and Lambda by eq. 21 to 23 ---- */
 
-typedef struct {
-    const struct pws_published_settings {
-        real step, gain_step, whitening_step, kurtosis_sign;
-    } *set;
-    num *Qt, *Tt;
-    real *gamma, *lambda, *phase;
-} pws_published;
-
-static inline pws_published pws_published_layout(size_t n, real *state) {
-    pws_published s;
-    s.set = (const struct pws_published_settings *)take_reals(&state, 4);
-    s.Qt = take(&state, n * n);
-    s.Tt = take(&state, n * n);
-    s.gamma = take_reals(&state, n);
-    s.lambda = take_reals(&state, n);
-    s.phase = take_reals(&state, 1);
-    return s;
-}
-
 static inline void pws_published_start(size_t n, real *state) {
     pws_published s = pws_published_layout(n, state);
     set_unit_diagonal(n, s.Qt);
@@ -102,13 +83,13 @@ static inline void pws_published_step(size_t n, real *state, real *work, const n
     FOR(i, n) {
         num residual = x[i];
         FOR(k, i) residual = add(residual, mul(AT(s.Tt, k, i), x[k]));
-        num change = scale(s.set->whitening_step, residual);
+        num change = scale(*s.whitening_step, residual);
         FOR(k, i) AT(s.Tt, k, i) = sub(AT(s.Tt, k, i), mul_conj(change, x[k]));
         w[i] = scale(s.lambda[i], residual);
     }
     apply_transposed(n, s.Qt, w, y);
-    track_gains(n, s.set->gain_step, w, s.gamma, s.lambda);
-    pws_rotate(n, work, s.set->step * s.set->kurtosis_sign, y, s.Qt);
+    track_gains(n, *s.gain_step, w, s.gamma, s.lambda);
+    pws_rotate(n, work, *s.step * *s.kurtosis_sign, y, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
 }
 
@@ -122,23 +103,6 @@ static inline void pws_published_demixing(size_t n, real *state, real *work, num
 }
 
 /* ---- Safe: W is the inverse Cholesky factor of the running covariance ---- */
-
-typedef struct {
-    const schedule *set;
-    num *Qt, *Wt;
-    real *phase;
-    guard guard;
-} pws;
-
-static inline pws pws_layout(size_t n, real *state) {
-    pws s;
-    s.set = (const schedule *)take_reals(&state, SCHEDULE_SIZE);
-    s.Qt = take(&state, n * n);
-    s.Wt = take(&state, n * n);
-    s.phase = take_reals(&state, 1);
-    s.guard = guard_layout(n, &state);
-    return s;
-}
 
 static inline void pws_start(size_t n, real *state) {
     pws s = pws_layout(n, state);
@@ -171,10 +135,10 @@ static inline void pws_step(size_t n, real *state, real *work, const num *x, num
     mask live = guard_admit(n, s.guard, work, x, u).live;
     apply_transposed(n, s.Wt, u, w);
     apply_transposed(n, s.Qt, w, y);
-    real mu = falling_step(s.set, s.guard, live, K(n) / 2);
+    real mu = falling_step(s.schedule, s.guard, live, K(n) / 2);
     real spike_factor = limit_spike(n, y, limited);
-    real rate = guard_learn(n, s.guard, live, s.set->memory, spike_factor);
-    real eps = kurtosis_sign(n, s.set, s.guard, rate, limited);
+    real rate = guard_learn(n, s.guard, live, *s.schedule.memory, spike_factor);
+    real eps = kurtosis_sign(n, s.schedule, s.guard, rate, limited);
 
     FOR(i, n) w[i] = scale(spike_factor, w[i]);
     pws_whiten(n, work, rate, w, s.Wt);

@@ -8,29 +8,9 @@
 
 enum { SUBSPACE_PERIOD = 16 };
 
-typedef struct {
-    const struct subspace_settings {
-        real sources, memory;
-    } *set;
-    num *Q, *R;
-    real *phase, *open;
-    guard guard;
-} subspace;
-
-static inline subspace subspace_layout(size_t n, real *state) {
-    subspace s;
-    s.set = (const struct subspace_settings *)take_reals(&state, 2);
-    s.Q = take(&state, n * n);
-    s.R = take(&state, n * n);
-    s.phase = take_reals(&state, 1);
-    s.open = take_reals(&state, 1);
-    s.guard = guard_layout(n, &state);
-    return s;
-}
-
 static inline void subspace_start(size_t n, real *state) {
     subspace s = subspace_layout(n, state);
-    const size_t sources = as_count(s.set->sources, n);
+    const size_t sources = as_count(*s.sources, n);
     /* Every sensor has a part in every column, in case the first few are dead. */
     FOR(k, sources)
         FOR(i, n) AT(s.Q, i, k) = as_num(splat(K(i == k) + 1 / K(2 + i + k)));
@@ -61,7 +41,7 @@ static inline void subspace_move(size_t n, size_t sources, subspace s, real *wor
 
 static inline void subspace_step(size_t n, real *state, real *work, const num *x, num *y) {
     subspace s = subspace_layout(n, state);
-    const size_t sources = as_count(s.set->sources, n);
+    const size_t sources = as_count(*s.sources, n);
     real *scratch = work;
     num *u = take(&scratch, n), *centred = take(&scratch, n), *limited = take(&scratch, n);
     FOR(i, n) centred[i] = sub(without_subnormals(x[i]), s.guard.mean[i]);
@@ -74,7 +54,7 @@ static inline void subspace_step(size_t n, real *state, real *work, const num *x
     real level = gain / root(trace(n, s.R));
     FOR(i, n) u[i] = scale(when(live, level), centred[i]);
     real spike_factor = limit_spike(n, u, limited);
-    real rate = guard_learn(n, s.guard, live, s.set->memory, spike_factor);
+    real rate = guard_learn(n, s.guard, live, *s.memory, spike_factor);
     FOR(i, n) u[i] = scale(when(live, gain * spike_factor), centred[i]);
     track_moments(n, rate, u, s.R);
     if (tick(s.phase, SUBSPACE_PERIOD)) subspace_move(n, sources, s, work, live);

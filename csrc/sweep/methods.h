@@ -4,6 +4,7 @@
 
 #include "../core/build.h"
 #include "../recursions/all.h"
+#include "quantise.h"
 #include "sources.h"
 
 /* Sizes with code of their own; 0 stands for any other. */
@@ -22,8 +23,10 @@ typedef struct {
 } kernel;
 
 typedef struct {
-    size_t settings, adapted, values, vectors, matrices;
+    size_t settings;
+    size_t (*state_size)(size_t n); /* in reals */
     void (*start)(size_t n, real *state);
+    void (*round_coefficients)(size_t n, const real format[2], real *state);
     kernel kernels[4];
 } lane_method;
 
@@ -45,17 +48,25 @@ typedef struct {
         name##_demixing(N ? N : n, state, work, B, mean);                                       \
     }
 
-#define DEFINE_KERNELS(name, ...) SWEEP_SIZES(DEFINE_KERNEL, name)
+#define ROUND_FIELD(name, type, rows, columns, role)               \
+    if (CBSS_##role == CBSS_COEFFICIENT)                           \
+        quantise(FIELD_REALS(type, rows, columns), format, state); \
+    state += FIELD_REALS(type, rows, columns);
+
+#define DEFINE_KERNELS(name)                                                    \
+    SWEEP_SIZES(DEFINE_KERNEL, name)                                            \
+    static size_t name##_size(size_t n) { return PARTS * CBSS_STATE(name, n); } \
+    static void name##_round(size_t n, const real format[2], real *state) {     \
+        CBSS_EACH_FIELD(name, ROUND_FIELD, n, PARTS)                            \
+    }
 CBSS_METHODS(DEFINE_KERNELS)
 
 #define LIST_KERNEL(name, N) {N, name##_advance_##N, name##_demixing_##N},
-#define LIST_METHOD(name, settings, adapted, ...) \
-    {settings,                                    \
-     adapted,                                     \
-     CBSS_VALUES_##name,                          \
-     CBSS_VECTORS_##name,                         \
-     CBSS_MATRICES_##name,                        \
-     name##_start,                                \
+#define LIST_METHOD(name) \
+    {CBSS_SETTINGS(name), \
+     name##_size,         \
+     name##_start,        \
+     name##_round,        \
      {SWEEP_SIZES(LIST_KERNEL, name)}},
 static const lane_method lane_methods[] = {CBSS_METHODS(LIST_METHOD)};
 
@@ -63,10 +74,6 @@ static inline const kernel *find_kernel(const lane_method *method, size_t n) {
     const kernel *found = method->kernels;
     while (found->size && found->size != n) found++;
     return found;
-}
-
-static inline size_t state_size(const lane_method *method, size_t n) {
-    return PARTS * (method->values + n * (method->vectors + n * method->matrices));
 }
 
 #endif

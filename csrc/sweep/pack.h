@@ -42,8 +42,8 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
 #define SHARED(field, count) p->field = reserve(&cursor, (count) * sizeof *p->field)
 #define EACH(field, count) \
     FOR(g, GROUPS) SHARED(group[g].field, count)
-    EACH(state, state_size(p->method, n));
-    EACH(stage_state, m > n ? state_size(p->stage, m) : 0);
+    EACH(state, p->method->state_size(n));
+    EACH(stage_state, m > n ? p->stage->state_size(m) : 0);
     EACH(conditions, CBSS_CONDITIONS);
     EACH(source_streams, n);
     EACH(level_streams, n);

@@ -6,7 +6,7 @@
 static void start_group(const pack *p, size_t n, size_t m, size_t g) {
     const group *own = p->group + g;
     const size_t settings = p->method->settings;
-    memset(own->state, 0, state_size(p->method, n) * sizeof(real));
+    memset(own->state, 0, p->method->state_size(n) * sizeof(real));
     FOR(lane, LANES) {
         size_t cell = run_of(p, g, lane) / p->plan->trials;
         load_lane(settings, p->buffers->settings, cell * settings, lane, own->state);
@@ -15,7 +15,7 @@ static void start_group(const pack *p, size_t n, size_t m, size_t g) {
     }
     p->method->start(n, own->state);
     if (m > n) {
-        memset(own->stage_state, 0, state_size(p->stage, m) * sizeof(real));
+        memset(own->stage_state, 0, p->stage->state_size(m) * sizeof(real));
         FOR(i, p->stage->settings) own->stage_state[i] = own->conditions[CBSS_STAGE_SOURCES + i];
         p->stage->start(m, own->stage_state);
     }
@@ -37,8 +37,8 @@ static inline void advance(const pack *p, size_t n, size_t m, size_t at, size_t 
                        all->y + at * n, count);
     if (p->plan->rounds_coefficients)
         FOR(g, p->groups)
-            quantise(p->method->adapted * n * n * PARTS, all[g].conditions + CBSS_COEFFICIENT_STEP,
-                     all[g].state + p->method->settings);
+            p->method->round_coefficients(n, all[g].conditions + CBSS_COEFFICIENT_STEP,
+                                          all[g].state);
     if (p->plan->counts_symbols)
         FOR(g, p->groups) count_symbols(p, n, all + g, at, count);
 }

@@ -48,8 +48,8 @@ enum {
     CBSS_TOTALS
 };
 
-/* Histograms of the index have 8 bins per octave, from 2^-50. */
-enum { CBSS_BINS = 512, CBSS_FIRST_BIN = (1023 - 50) * 8 };
+/* Histograms of the index go by the leading bits of a double: 8 bins per octave, from 2^-50. */
+enum { CBSS_BINS = 512, CBSS_FIRST_BIN = (1023 - 50) * 8, CBSS_BIN_SHIFT = 49 };
 
 typedef struct {
     size_t method, stage; /* rows of CBSS_METHODS */

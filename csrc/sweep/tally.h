@@ -61,7 +61,7 @@ static void tally_symbols(const pack *p, size_t point) {
 static inline size_t bin_of(double index) {
     int64_t bits;
     memcpy(&bits, &index, sizeof bits);
-    int64_t bin = (bits >> 49) - CBSS_FIRST_BIN;
+    int64_t bin = (bits >> CBSS_BIN_SHIFT) - CBSS_FIRST_BIN;
     return (size_t)(bin < 0 ? 0 : bin < CBSS_BINS ? bin : CBSS_BINS - 1);
 }
 
