@@ -1,18 +1,41 @@
-# cython: language_level=3
-"""Hands buffers to the C kernels and releases the GIL. Input is checked in Python."""
+# cython: language_level=3, boundscheck=False, wraparound=False
+"""Hands arrays to the C kernels, once their types and sizes fit, and releases the GIL.
 
-from cpython.buffer cimport (
-    PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
-)
-from libc.stdint cimport uint64_t
+What users pass in is checked in Python. An error from here is a mistake within the package.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
 
 
 cdef extern from "host/dispatch.h" nogil:
     enum:
-        CBSS_MAX_CHANNELS, CBSS_OK
+        CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH, CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
+        CBSS_OK, CBSS_BAD_CHANNELS, CBSS_BAD_MEMORY, CBSS_BAD_INPUT, CBSS_TOO_SHORT, CBSS_DIVERGED
+        CBSS_SETTING, CBSS_COEFFICIENT, CBSS_LEARNT, CBSS_INPUT
+        CBSS_PAM, CBSS_UNIFORM, CBSS_LAPLACE, CBSS_GAUSSIAN, CBSS_PSK8, CBSS_GIVEN
+        CBSS_STAGE_SOURCES, CBSS_STAGE_MEMORY, CBSS_NOISE, CBSS_ADC_STEP, CBSS_ADC_RANGE
+        CBSS_COEFFICIENT_STEP, CBSS_COEFFICIENT_RANGE, CBSS_CONDITIONS
+        CBSS_INDEX, CBSS_INDEX_SQUARED, CBSS_SEPARATED, CBSS_LOST, CBSS_ERROR_SHARE
+        CBSS_WRONG_SYMBOLS, CBSS_TOTALS
+        CBSS_EXPLAINED, CBSS_RESIDUAL, CBSS_CONTRAST, CBSS_CONSTANT, CBSS_PAIR_FACTS
+
+    ctypedef struct cbss_field:
+        const char *group
+        const char *name
+        bint is_complex
+        size_t rows, columns, offset
+        int role
+
+    size_t cbss_list_fields(size_t, size_t, size_t, cbss_field *)
 
     ctypedef struct cbss_method:
-        size_t settings_bytes, number_bytes
+        size_t settings_bytes
 
     ctypedef struct cbss_separator:
         const cbss_method *method
@@ -32,22 +55,25 @@ cdef extern from "host/dispatch.h" nogil:
         size_t drift_from, drift_until, given_per_trial
         size_t noisy, rounds_input, rounds_coefficients, counts_symbols
 
+    ctypedef struct cbss_law:
+        pass
+
     ctypedef struct cbss_mixture:
         size_t count, parts
         double condition
-        void *matrices
+        const void *matrices
 
     ctypedef struct cbss_buffers:
-        void *settings
-        void *conditions
-        void *laws
-        void *powers
-        void *given
+        const void *settings
+        const void *conditions
+        const cbss_law *laws
+        const void *powers
+        const void *given
         cbss_mixture mixtures[2]
-        void *stop
-        void *totals
-        void *histograms
-        void *last_index
+        const uint8_t *stop
+        double *totals
+        uint32_t *histograms
+        double *last_index
         void *trace
         void *work
 
@@ -55,7 +81,6 @@ cdef extern from "host/dispatch.h" nogil:
         pass
 
     ctypedef struct cbss_frame_type:
-        size_t parts, scalar_bytes
         void (*push)(cbss_frames *, const void *, size_t, ptrdiff_t, ptrdiff_t) noexcept nogil
 
     size_t cbss_frames_bytes(const cbss_frame_type *, size_t, const size_t *, size_t)
@@ -82,153 +107,320 @@ cdef extern from "host/dispatch.h" nogil:
     const cbss_kernels *cbss_find_kernels(size_t, size_t)
 
 
-MAX_CHANNELS = CBSS_MAX_CHANNELS
+ctypedef fused number:
+    float
+    double
+    float complex
+    double complex
+
+ctypedef fused double_number:
+    double
+    double complex
+
+
+MAX_CHANNELS, FRAME_TILE, BATCH = CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH
+BINS, FIRST_BIN, BIN_SHIFT = CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
 INSTRUCTION_SETS = ("scalar", "avx2", "avx512")[: cbss_instruction_sets()]
 METHODS = []
 while cbss_method_names[len(METHODS)]:
     METHODS.append(cbss_method_names[len(METHODS)].decode())
 
+# In the order of cbss_find_kernels.
+cdef enum:
+    F32, F64, C64, C128
+DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
+REAL_DTYPES = 2 * DTYPES[:2]
 
-cdef void *address(array, size_t needed=0, int flags=PyBUF_SIMPLE) except? NULL:
-    """The data of a contiguous array, which the caller keeps alive; null for None."""
-    if array is None and needed == 0:
-        return NULL
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, flags)
-    cdef void *data = view.buf
-    cdef size_t length = view.len
-    PyBuffer_Release(&view)
-    if length < needed:
-        raise ValueError("buffer too small")
-    return data
+
+class Status(IntEnum):
+    OK = CBSS_OK
+    BAD_CHANNELS = CBSS_BAD_CHANNELS
+    BAD_MEMORY = CBSS_BAD_MEMORY
+    BAD_INPUT = CBSS_BAD_INPUT
+    TOO_SHORT = CBSS_TOO_SHORT
+    DIVERGED = CBSS_DIVERGED
+
+
+class Role(IntEnum):
+    SETTING = CBSS_SETTING
+    COEFFICIENT = CBSS_COEFFICIENT
+    LEARNT = CBSS_LEARNT
+    INPUT = CBSS_INPUT
+
+
+class LawKind(IntEnum):
+    PAM = CBSS_PAM
+    UNIFORM = CBSS_UNIFORM
+    LAPLACE = CBSS_LAPLACE
+    GAUSSIAN = CBSS_GAUSSIAN
+    PSK8 = CBSS_PSK8
+    GIVEN = CBSS_GIVEN
+
+
+class Condition(IntEnum):
+    STAGE_SOURCES = CBSS_STAGE_SOURCES
+    STAGE_MEMORY = CBSS_STAGE_MEMORY
+    NOISE = CBSS_NOISE
+    ADC_STEP = CBSS_ADC_STEP
+    ADC_RANGE = CBSS_ADC_RANGE
+    COEFFICIENT_STEP = CBSS_COEFFICIENT_STEP
+    COEFFICIENT_RANGE = CBSS_COEFFICIENT_RANGE
+
+
+class Total(IntEnum):
+    INDEX = CBSS_INDEX
+    INDEX_SQUARED = CBSS_INDEX_SQUARED
+    SEPARATED = CBSS_SEPARATED
+    LOST = CBSS_LOST
+    ERROR_SHARE = CBSS_ERROR_SHARE
+    WRONG_SYMBOLS = CBSS_WRONG_SYMBOLS
+
+
+class PairFact(IntEnum):
+    EXPLAINED = CBSS_EXPLAINED
+    RESIDUAL = CBSS_RESIDUAL
+    CONTRAST = CBSS_CONTRAST
+    CONSTANT = CBSS_CONSTANT
+
+
+cdef int require(bint fits, str name) except -1:
+    if not fits:
+        raise ValueError(f"{name} does not fit the kernel")
+    return 0
+
+
+cdef as_bytes(dict arrays, str name, dtype, tuple shape):
+    """A view for C's untyped pointers, of an array that has just this type and shape."""
+    array = arrays[name]
+    require(isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == shape, name)
+    require(array.flags.c_contiguous and array.flags.aligned, name)
+    return array.reshape(-1).view(np.uint8)
 
 
 cdef class Kernels:
     """The build for one instruction set and number type."""
 
     cdef const cbss_kernels *table
+    cdef size_t number_type
 
     def __cinit__(self, size_t instruction_set, size_t number_type):
-        self.table = cbss_find_kernels(instruction_set, number_type)
+        require(instruction_set < cbss_instruction_sets() and number_type <= C128, "the build")
+        self.table, self.number_type = cbss_find_kernels(instruction_set, number_type), number_type
+
+    cdef const cbss_method *method(self, size_t row) except NULL:
+        require(row < <size_t>len(METHODS), "the method")
+        return self.table.methods[row]
+
+    cdef int require_type(self, const number *values) except -1:
+        cdef size_t found = F32 if number is float else F64 if number is double else (
+            C64 if sizeof(number) == sizeof(float complex) else C128
+        )
+        return require(found == self.number_type, "the number type")
 
     def sizes(self, size_t method, size_t channels):
         """Bytes of state, and of all memory."""
-        cdef const cbss_method *found = self.table.methods[method]
+        cdef const cbss_method *found = self.method(method)
         return cbss_state_bytes(found, channels), cbss_memory_bytes(found, channels)
 
+    def fields(self, size_t method, size_t channels):
+        """(name, is_complex, (rows, columns), role, offset in reals) for each field of a state."""
+        cdef size_t parts = 2 if self.number_type >= C64 else 1
+        cdef size_t count = cbss_list_fields(method, channels, parts, NULL)
+        require(count > 0, "the method")
+        cdef cbss_field *fields = <cbss_field *>malloc(count * sizeof(cbss_field))
+        if not fields:
+            raise MemoryError
+        try:
+            cbss_list_fields(method, channels, parts, fields)
+            found = []
+            for f in fields[:count]:
+                name = (f.group.decode() + "." if f.group else "") + f.name.decode()
+                found.append((name, f.is_complex, (f.rows, f.columns), Role(f.role), f.offset))
+            return found
+        finally:
+            free(fields)
+
     def sweep(self, cbss_plan plan, dict arrays, list mixtures):
-        """Each of the mixtures is (matrices, parts, condition)."""
+        """`arrays` has the names and shapes of cbss_buffers. Each of the mixtures is (matrices,
+        parts, condition)."""
+        # Python's integers, so that no size can wrap around.
+        cdef object n = plan.sources, m = plan.sensors, cells = plan.cells, trials = plan.trials
+        cdef object samples = plan.samples, every = plan.every
+        require(2 <= n <= m <= MAX_CHANNELS and min(cells, trials, samples, every) > 0, "the plan")
+        require(plan.stage == METHODS.index("subspace"), "the stage")
+        require(len(mixtures) == (2 if plan.drift_until else 1), "the number of mixtures")
+        points, batches = -(-samples // every), -(-trials // BATCH)
+        dtype, real = DTYPES[self.number_type], REAL_DTYPES[self.number_type]
+        setting_count = self.method(plan.method).settings_bytes // real.itemsize
+
+        cdef const uint8_t[::1] settings, conditions, laws, powers, given, stop, matrices
+        cdef uint8_t[::1] totals, histograms, last_index, trace, work
         cdef cbss_buffers buffers
+        settings = as_bytes(arrays, "settings", real, (cells, setting_count))
+        conditions = as_bytes(arrays, "conditions", real, (cells, CBSS_CONDITIONS))
+        laws = as_bytes(arrays, "laws", np.int64, (n, sizeof(cbss_law) // sizeof(int64_t)))
+        powers = as_bytes(arrays, "powers", real, (n,))
+        totals = as_bytes(arrays, "totals", np.float64, (batches, cells, points, CBSS_TOTALS))
+        last_index = as_bytes(arrays, "last_index", np.float64, (cells, trials))
+        stop = arrays["stop"]
+        require(len(stop) == 1, "stop")
+        buffers.settings, buffers.conditions = &settings[0], &conditions[0]
+        buffers.laws, buffers.powers = <const cbss_law *>&laws[0], &powers[0]
+        buffers.totals, buffers.last_index = <double *>&totals[0], <double *>&last_index[0]
+        buffers.stop = &stop[0]
+
+        buffers.given = buffers.histograms = buffers.trace = NULL
+        if arrays["laws"][0, 0] == CBSS_GIVEN:
+            shape = trials if plan.given_per_trial else 1, samples, n
+            given = as_bytes(arrays, "given", dtype, shape)
+            buffers.given = &given[0]
+        if arrays["histograms"] is not None:
+            histograms = as_bytes(arrays, "histograms", np.uint32, (cells, points, CBSS_BINS))
+            buffers.histograms = <uint32_t *>&histograms[0]
+        if arrays["trace"] is not None:
+            trace = as_bytes(arrays, "trace", dtype, (points, 2 * n + m + 2 * n * m))
+            buffers.trace = &trace[0]
+        for k, (array, parts, condition) in enumerate(mixtures):
+            require(len(array) in (0, 1, trials), "the number of matrices")
+            matrices = as_bytes({"mixture": array}, "mixture", dtype, (len(array), n, m))
+            buffers.mixtures[k] = cbss_mixture(len(array), parts, condition, &matrices[0])
+
         work = bytearray(self.table.sweep(&plan, NULL))
-        buffers.work = address(work)
-        buffers.settings = address(arrays["settings"])
-        buffers.conditions = address(arrays["conditions"])
-        buffers.laws = address(arrays["laws"])
-        buffers.powers = address(arrays["powers"])
-        buffers.given = address(arrays["given"])
-        buffers.stop = address(arrays["stop"])
-        buffers.totals = address(arrays["totals"], 0, PyBUF_WRITABLE)
-        buffers.histograms = address(arrays["histograms"], 0, PyBUF_WRITABLE)
-        buffers.last_index = address(arrays["last_index"], 0, PyBUF_WRITABLE)
-        buffers.trace = address(arrays["trace"], 0, PyBUF_WRITABLE)
-        for k, (matrices, parts, condition) in enumerate(mixtures[:2]):
-            buffers.mixtures[k] = cbss_mixture(len(matrices), parts, condition, address(matrices))
+        buffers.work = &work[0]
         with nogil:
             self.table.sweep(&plan, &buffers)
 
-    def frames(self, x, size_t length, size_t hop, const size_t[::1] lags, origin, out, means):
+    def frames(
+        self,
+        const number[:, :] x,
+        size_t length,
+        size_t hop,
+        const size_t[::1] lags,
+        const number[::1] origin,
+        number[:, :, :, ::1] out,
+        number[:, ::1] means,
+    ):
         """Fills `out` and `means` from x, whose strides are whole numbers of values."""
         cdef const cbss_frame_type *kind = self.table.frames
-        cdef size_t n = x.shape[1], count = len(out), frame
-        cdef ptrdiff_t item = kind.parts * kind.scalar_bytes
+        cdef Py_ssize_t n = x.shape[1], count = len(out), item = sizeof(number), frame
         cdef ptrdiff_t step = x.strides[0] // item, across = x.strides[1] // item
-        cdef size_t matrices = len(lags) * n * n * item
+        self.require_type(&x[0, 0])
+        require(x.strides[0] % item == 0 == x.strides[1] % item and length <= <size_t>len(x), "x")
+        require(hop > 0 and count <= 1 + <Py_ssize_t>((len(x) - length) // hop), "x")
+        require(len(origin) == n, "origin")
+        require(out.shape[1] == len(lags) and out.shape[2] == out.shape[3] == n, "out")
+        require(means.shape[0] == count and means.shape[1] == n, "means")
+
         cdef size_t size = cbss_frames_bytes(kind, n, &lags[0], len(lags))
-        cdef const char *source = <char *>address(x, 0, PyBUF_STRIDES)
-        cdef char *target = <char *>address(out, count * matrices, PyBUF_WRITABLE)
-        cdef char *mean = <char *>address(means, count * n * item, PyBUF_WRITABLE)
+        cdef double[::1] memory = np.zeros(size // sizeof(double))
         cdef cbss_frames frames
-        memory = bytearray(size)
         cdef int status = cbss_frames_init(
-            &frames, kind, n, &lags[0], len(lags), address(origin, n * item),
-            <double *>address(memory), size
+            &frames, kind, n, &lags[0], len(lags), &origin[0], &memory[0], size
         )
         with nogil:
             for frame in range(count):
                 if status != CBSS_OK:
                     break
-                kind.push(&frames, source + <ptrdiff_t>(frame * hop) * step * item, length, step, across)
-                status = cbss_frames_finish(&frames, target + frame * matrices, mean + frame * n * item)
+                kind.push(&frames, &x[frame * hop, 0], length, step, across)
+                status = cbss_frames_finish(&frames, &out[frame, 0, 0, 0], &means[frame, 0])
         return status
 
-    def rotate(self, M, V):
-        cdef size_t n = len(V), count = M.size // (n * n)
-        cdef void *matrices = address(M, 0, PyBUF_WRITABLE)
-        cdef void *rotation = address(V, 0, PyBUF_WRITABLE)
+    def rotate(self, double_number[:, :, :, ::1] M, double_number[:, ::1] V):
+        cdef Py_ssize_t n = len(V), count = M.shape[2] * M.shape[3]
         cdef double largest
+        self.require_type(&M[0, 0, 0, 0])
+        require(M.shape[0] == M.shape[1] == n, "M")
+        require(V.shape[1] >= n, "V")
         with nogil:
-            largest = self.table.joint.rotate(n, count, matrices, rotation)
+            largest = self.table.joint.rotate(n, count, &M[0, 0, 0, 0], &V[0, 0])
         return largest
 
-    def regress(self, M, u, double evidence, E, facts):
-        cdef size_t n = len(E), groups = M.shape[2], frames = M.shape[3]
-        cdef const void *matrices = address(M)
-        cdef const double *weights = <double *>address(u, n * frames * sizeof(double))
-        cdef void *steps = address(E, 0, PyBUF_WRITABLE)
-        cdef double *found = <double *>address(facts, 0, PyBUF_WRITABLE)
+    def regress(
+        self,
+        const double_number[:, :, :, ::1] M,
+        const double[:, ::1] u,
+        double evidence,
+        double_number[:, ::1] E,
+        double[:, :, ::1] facts,
+    ):
+        cdef Py_ssize_t n = len(E), groups = M.shape[2], frames = M.shape[3]
+        self.require_type(&E[0, 0])
+        require(M.shape[0] == M.shape[1] == E.shape[1] == n, "M")
+        require(u.shape[0] == n and u.shape[1] == frames, "u")
+        require(len(facts) == CBSS_PAIR_FACTS and facts.shape[1] == facts.shape[2] == n, "facts")
         with nogil:
-            self.table.joint.regress(n, groups, frames, matrices, weights, evidence, steps, found)
+            self.table.joint.regress(
+                n, groups, frames, &M[0, 0, 0, 0], &u[0, 0], evidence, &E[0, 0], &facts[0, 0, 0]
+            )
 
 
 cdef class Separator:
-    """A cbss_separator on the given memory."""
+    """A cbss_separator on the given memory. Its calls return a Status."""
 
     cdef cbss_separator separator
-    cdef object memory
-    cdef size_t sample_bytes
+    cdef Kernels kernels
+    cdef uint8_t[::1] memory
 
-    def __cinit__(self, Kernels kernels, size_t method, size_t channels, memory):
-        self.memory = memory
-        cdef void *data = address(memory, 0, PyBUF_WRITABLE)
-        if cbss_attach(&self.separator, kernels.table.methods[method], channels, data, memory.nbytes):
+    def __cinit__(
+        self, Kernels kernels not None, size_t method, size_t channels, uint8_t[::1] memory not None
+    ):
+        self.kernels, self.memory = kernels, memory
+        if cbss_attach(&self.separator, kernels.method(method), channels, &memory[0], len(memory)):
             raise ValueError("the memory does not fit the separator")
-        self.sample_bytes = channels * self.separator.method.number_bytes
 
     def reset(self):
         cbss_reset(&self.separator)
 
     def block(self, x, y, size_t count):
-        """Returns a cbss_status."""
-        cdef const void *source = address(x, count * self.sample_bytes)
-        cdef void *target = address(y, count * self.sample_bytes, PyBUF_WRITABLE)
-        cdef int status
-        with nogil:
-            status = cbss_block(&self.separator, source, target, count)
-        return status
+        # A fused `def` would search for the type at every call, and a block may be one sample.
+        if self.kernels.number_type == F32:
+            return run_block[float](&self.separator, x, y, count)
+        if self.kernels.number_type == F64:
+            return run_block[double](&self.separator, x, y, count)
+        if self.kernels.number_type == C64:
+            return run_block[cython.floatcomplex](&self.separator, x, y, count)
+        return run_block[cython.doublecomplex](&self.separator, x, y, count)
 
-    def trace(self, x, y, size_t count, size_t every, matrices, means):
+    def trace(
+        self,
+        const number[:, ::1] x,
+        number[:, ::1] y,
+        size_t count,
+        size_t every,
+        number[:, :, ::1] matrices,
+        number[:, ::1] means,
+    ):
         """`block`, with `demixing` after every few samples and after the last."""
-        cdef size_t row = self.sample_bytes, matrix = row * self.separator.channels
-        cdef size_t points = (count + every - 1) // every, point, at
-        cdef const char *source = <char *>address(x, count * row)
-        cdef char *target = <char *>address(y, count * row, PyBUF_WRITABLE)
-        cdef char *B = <char *>address(matrices, points * matrix, PyBUF_WRITABLE)
-        cdef char *mean = <char *>address(means, points * row, PyBUF_WRITABLE)
+        cdef Py_ssize_t n = self.separator.channels
+        cdef Py_ssize_t points = count // every + (count % every > 0), point
+        cdef size_t at
         cdef int status = CBSS_OK
+        self.kernels.require_type(&x[0, 0])
+        require(<size_t>len(x) >= count and x.shape[1] == n, "x")
+        require(<size_t>len(y) >= count and y.shape[1] == n, "y")
+        require(len(matrices) == points and matrices.shape[1] == matrices.shape[2] == n, "matrices")
+        require(len(means) == points and means.shape[1] == n, "means")
         with nogil:
             for point in range(points):
                 at = point * every
-                status = cbss_block(
-                    &self.separator, source + at * row, target + at * row, min(every, count - at)
-                )
+                status = cbss_block(&self.separator, &x[at, 0], &y[at, 0], min(every, count - at))
                 if status != CBSS_OK:
                     break
-                cbss_demixing(&self.separator, B + point * matrix, mean + point * row)
+                cbss_demixing(&self.separator, &matrices[point, 0, 0], &means[point, 0])
         return status
 
-    def demixing(self, matrix, mean):
-        cbss_demixing(
-            &self.separator,
-            address(matrix, self.sample_bytes * self.separator.channels, PyBUF_WRITABLE),
-            address(mean, self.sample_bytes, PyBUF_WRITABLE),
-        )
+    def demixing(self, number[:, ::1] matrix, number[::1] mean):
+        cdef Py_ssize_t n = self.separator.channels
+        self.kernels.require_type(&mean[0])
+        require(matrix.shape[0] == matrix.shape[1] == mean.shape[0] == n, "the model")
+        cbss_demixing(&self.separator, &matrix[0, 0], &mean[0])
+
+
+cdef int run_block(
+    cbss_separator *separator, const number[:, ::1] x, number[:, ::1] y, size_t count
+) except -1:
+    cdef Py_ssize_t n = separator.channels
+    require(<size_t>len(x) >= count and x.shape[1] == n, "x")
+    require(<size_t>len(y) >= count and y.shape[1] == n, "y")
+    with nogil:
+        return cbss_block(separator, &x[0, 0], &y[0, 0], count)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+# The reference reads these too, so they cannot come from _core; a test holds them equal.
 DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
 MAX_CHANNELS = 256
 

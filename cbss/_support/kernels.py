@@ -5,7 +5,6 @@ import os
 import numpy as np
 
 from .. import _core
-from .checks import DTYPES
 
 
 def instruction_set() -> str:
@@ -19,4 +18,4 @@ def instruction_set() -> str:
 
 
 def kernels(dtype: np.dtype) -> _core.Kernels:
-    return _core.Kernels(_core.INSTRUCTION_SETS.index(instruction_set()), DTYPES.index(dtype))
+    return _core.Kernels(_core.INSTRUCTION_SETS.index(instruction_set()), _core.DTYPES.index(dtype))

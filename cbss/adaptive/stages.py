@@ -1,11 +1,24 @@
 """Recursions running in C, alone or behind the subspace stage."""
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from .._support import checks
 from .._support.kernels import kernels
+
+
+class Field(NamedTuple):
+    """A row of a table in csrc/cbss_methods.h. A group's fields are named like "guard.age"."""
+
+    name: str
+    is_complex: bool
+    shape: tuple[int, int]
+    role: _core.Role
+    offset: int  # into `Stage.state`
 
 
 class Stage:
@@ -25,6 +38,27 @@ class Stage:
         self._separator = _core.Separator(build, row, channels, memory)
         self._separator.reset()
         self.block = self._separator.block
+
+    @cached_property
+    def layout(self) -> list[Field]:
+        rows = kernels(self.dtype).fields(_core.METHODS.index(self.method), self.channels)
+        return [Field(*row) for row in rows]
+
+    @cached_property
+    def fields(self) -> dict[str, NDArray]:
+        """Writable views into the state, by name.
+
+        One column is a vector, and one value has shape (). Matrices are stored by columns, so their
+        views are in Fortran order and [i, k] is C's AT(matrix, i, k).
+        """
+        views = {}
+        for name, is_complex, (rows, columns), _, offset in self.layout:
+            reals = self.state[offset : offset + (1 + is_complex) * rows * columns]
+            shape = (rows, columns) if columns != 1 else (rows,) if rows != 1 else ()
+            views[name] = (reals.view(self.dtype) if is_complex else reals).reshape(
+                shape, order="F"
+            )
+        return views
 
     @property
     def stages(self) -> list["Stage"]:

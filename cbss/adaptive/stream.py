@@ -31,7 +31,7 @@ class Stream:
         self._model: tuple[int, tuple[NDArray, NDArray]] | None = None
         self.engine, self.stages, self.seen = engine, engine.stages, 0
         self.channels, self.sources = self.stages[0].channels, self.stages[-1].channels
-        self.dtype = self.stages[0].dtype
+        self.dtype, self._states = self.stages[0].dtype, [stage.state for stage in self.stages]
         # Calls into C stay short, so that Ctrl-C is heard and conversions stay in cache.
         self._rows = max(1, min(2**15 // self.channels, 2**26 // self.channels**3))
 
@@ -47,12 +47,13 @@ class Stream:
         with np.errstate(over="ignore"):  # C refuses the infinity that results
             return np.require(x, self.dtype, ["C", "A"])
 
-    def _snapshot(self) -> list[NDArray]:
-        return [stage.state.copy() for stage in self.stages]
+    def _snapshot(self) -> list[bytes]:
+        # Quicker than copying an array, which counts when blocks are single samples.
+        return [*map(np.ndarray.tobytes, self._states)]
 
-    def _roll_back(self, snapshot: list[NDArray]) -> None:
-        for stage, state in zip(self.stages, snapshot):
-            stage.state[:] = state
+    def _roll_back(self, snapshot: list[bytes]) -> None:
+        for state, before in zip(self._states, snapshot):
+            state[:] = np.frombuffer(before, state.dtype)
 
     def run(self, x: NDArray, y: NDArray | None) -> None:
         """Processes x into y, or drops the outputs."""
@@ -77,7 +78,7 @@ class Stream:
                 return True
         return False
 
-    def _failure(self, x: NDArray, before: list[NDArray], watch: RankWatch | None) -> Exception:
+    def _failure(self, x: NDArray, before: list[bytes], watch: RankWatch | None) -> Exception:
         """Runs x again, in ever smaller pieces, up to the sample at which it fails."""
         if watch and watch.changes > 4 * self.channels and np.isfinite(x).all():
             return watch.complaint()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core import PairFact
 from .._support.kernels import kernels
 from .stack import Diagonalization, congruence, diagonals
 
@@ -22,7 +23,7 @@ TOLERANCE = 0.1
 
 
 class Pairs(NamedTuple):
-    """(N, N) each, as CBSS_PAIR_FACTS lists them."""
+    """(N, N) each, one for each `PairFact`."""
 
     explained: NDArray
     residual: NDArray
@@ -47,9 +48,14 @@ class Regression:
             levels = abs(d[:, 0]) + (self.precision * abs(W) ** 2) @ self.sizes + 1e-60
         else:
             levels = np.sqrt((d * d).mean((1, 2))[:, None] + 1e-60).repeat(d.shape[2], 1)
-        E, facts = np.zeros((n, n), M.dtype), np.zeros((len(Pairs._fields), n, n))
+        E, facts = np.zeros((n, n), M.dtype), np.zeros((len(PairFact), n, n))
         self.build.regress(M, 1 / levels, evidence, E, facts)
-        return E, Pairs(*facts)
+        return E, Pairs(
+            facts[PairFact.EXPLAINED],
+            facts[PairFact.RESIDUAL],
+            facts[PairFact.CONTRAST],
+            facts[PairFact.CONSTANT],
+        )
 
 
 def solve(

@@ -10,6 +10,11 @@ from ..job.study import Study
 from ..report.totals import BATCH, BINS, Tally, Total, add_pairwise
 
 
+def _plain(array: NDArray) -> NDArray:
+    """A slice may have gaps, and an array that came from another process may be misaligned."""
+    return np.require(array, requirements=["C", "A"])
+
+
 def run_task(study: Study, stop: bytes | bytearray = b"\0", trace: NDArray | None = None) -> Tally:
     """Another thread can end it early by setting `stop`."""
     cells, trials, points = len(study.settings), len(study.trials), study.point_count
@@ -37,11 +42,11 @@ def run_task(study: Study, stop: bytes | bytearray = b"\0", trace: NDArray | Non
         "counts_symbols": study.symbol_errors,
     }
     arrays = {
-        "settings": study.settings,
-        "conditions": study.conditions,
+        "settings": _plain(study.settings),
+        "conditions": _plain(study.conditions),
         "laws": np.array(study.laws, np.int64),
-        "powers": study.powers,
-        "given": study.given,
+        "powers": _plain(study.powers),
+        "given": None if study.given is None else _plain(study.given[:, : study.samples]),
         "stop": stop,
         "totals": totals,
         "histograms": histograms if study.quantiles else None,
