@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-CORE := $(wildcard csrc/*.[ch] csrc/*/*.[ch]) cbss/_core.pyx setup.py
+CORE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] csrc/*/*/*.[ch]) cbss/_core.pyx setup.py
 
 .PHONY: demo test firmware-test install-test lint bench clean
 

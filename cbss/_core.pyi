@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_CHANNELS: int
+SPIKE: int
 FRAME_TILE: int
 BATCH: int
 BINS: int

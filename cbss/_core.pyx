@@ -16,6 +16,7 @@ from libc.stdlib cimport free, malloc
 cdef extern from "host/dispatch.h" nogil:
     enum:
         CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH, CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
+        CBSS_SPIKE
         CBSS_OK, CBSS_BAD_CHANNELS, CBSS_BAD_MEMORY, CBSS_BAD_INPUT, CBSS_TOO_SHORT, CBSS_DIVERGED
         CBSS_SETTING, CBSS_COEFFICIENT, CBSS_LEARNT, CBSS_INPUT
         CBSS_PAM, CBSS_UNIFORM, CBSS_LAPLACE, CBSS_GAUSSIAN, CBSS_PSK8, CBSS_GIVEN
@@ -119,6 +120,7 @@ ctypedef fused double_number:
 
 
 MAX_CHANNELS, FRAME_TILE, BATCH = CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH
+SPIKE = CBSS_SPIKE
 BINS, FIRST_BIN, BIN_SHIFT = CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
 INSTRUCTION_SETS = ("scalar", "avx2", "avx512")[: cbss_instruction_sets()]
 METHODS = []
@@ -330,7 +332,7 @@ cdef class Kernels:
         cdef double largest
         self.require_type(&M[0, 0, 0, 0])
         require(M.shape[0] == M.shape[1] == n, "M")
-        require(V.shape[1] >= n, "V")
+        require(V.shape[1] == n, "V")
         with nogil:
             largest = self.table.joint.rotate(n, count, &M[0, 0, 0, 0], &V[0, 0])
         return largest

@@ -64,17 +64,9 @@ class Separator(ABC):
         return self._model()[1].copy()
 
     @property
+    @abstractmethod
     def mixing_(self) -> NDArray:
         """The estimated mixing matrix, (channels, sources)."""
-        components = self.components_
-        if components.shape[0] == components.shape[1]:
-            try:
-                return np.linalg.inv(components)
-            except np.linalg.LinAlgError:
-                raise ValueError(
-                    "the demixing matrix is singular: a channel has been constant so far"
-                ) from None
-        return np.linalg.pinv(components)
 
     @property
     def n_features_in_(self) -> int:

@@ -35,6 +35,9 @@ extern "C" {
 
 #define CBSS_MAX_CHANNELS 256
 
+/* The safe forms give outputs of unit power, and take what is above this for a spike. */
+#define CBSS_SPIKE 8
+
 typedef enum {
     CBSS_OK,
     CBSS_BAD_CHANNELS, /* outside 2 to CBSS_MAX_CHANNELS, or not the build's CBSS_CHANNELS */

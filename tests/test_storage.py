@@ -1,10 +1,11 @@
 import json
+import pickle
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import HARD, assert_same_bits, assert_same_results, mixed
+from support import HARD, assert_same_bits, assert_same_results, index_db, mild_mixture, mixed
 
 import cbss
 from cbss.papers.speech_like import speech_like
@@ -28,9 +29,9 @@ def rewrite(path, header=None, **changes):
         ({"header": {"version": 99}}, "upgrade cbss"),
         ({"header": {"class": "os.system"}}, "damaged"),
         ({"header": {"settings": {"step": -1}}}, "step"),
-        ({"ns": np.zeros(3)}, "does not fit"),
+        ({"ns.B": np.zeros(4)}, "does not fit"),
         ({"mean": np.zeros(9)}, "does not fit"),
-        ({"ns": np.array([print], object)}, "damaged"),
+        ({"ns.B": np.array([print], object)}, "damaged"),
     ],
 )
 def test_altered_files_are_refused(saved, changes, cause):
@@ -73,11 +74,36 @@ def test_the_wrong_class_is_named(saved):
 VERSION_1 = Path(__file__).parent / "version-1"
 
 
-@pytest.mark.parametrize("name", ["online-ica", "published-ns", "subspace", "matching"])
-def test_separators_of_format_version_1(name):
-    """Each was fitted to these 3000 samples, so it must equal a new fit, and go on like one."""
-    loaded, x = cbss.load(VERSION_1 / f"{name}.npz"), speech_like(3000, 2) @ HARD.T
-    x = np.column_stack([x, x.sum(1)])[:, : loaded.n_features_in_].astype("float32")
+# What the release that wrote each file read from it.
+STORED = {
+    "online-ica": ([[2.5428247, -2.5488396], [-2.8842294, 4.2246442]], [-0.01572164, 0.01227001]),
+    "published-ns": ([[0.37033728, 0.47412199], [0.60389775, 0.20517066]], [0, 0]),
+    "subspace": (
+        [[-4.148357, 4.684269, 0.536278], [-2.1067886, 2.0838785, -0.0227382]],
+        [-0.06093157, -0.03580157, -0.09673298],
+    ),
+}
+
+
+def recording_of_version_1(channels):
+    x = speech_like(3000, 2) @ HARD.T
+    return np.column_stack([x, x.sum(1)])[:, :channels].astype("float32")
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_adaptive_files_of_format_version_1(name, tmp_path):
+    loaded = cbss.load(VERSION_1 / f"{name}.npz")
+    np.testing.assert_allclose(loaded.components_, STORED[name][0], atol=2e-6)
+    np.testing.assert_allclose(loaded.mean_, STORED[name][1], atol=1e-7)
+    assert loaded.n_samples_seen_ == 3000
+    loaded.save(tmp_path / "again")
+    x = recording_of_version_1(loaded.n_features_in_)
+    assert_same_bits(cbss.load(tmp_path / "again").process(x), loaded.process(x))
+
+
+def test_correlation_matching_of_format_version_1():
+    """It was fitted to these samples, so it must equal a new fit, and go on like one."""
+    loaded, x = cbss.load(VERSION_1 / "matching.npz"), recording_of_version_1(2)
     fresh = type(loaded)(**loaded.get_params()).fit(x)
     np.testing.assert_allclose(loaded.transform(x), fresh.transform(x), atol=0.01)
     np.testing.assert_allclose(
@@ -85,12 +111,62 @@ def test_separators_of_format_version_1(name):
     )
 
 
-def test_result_and_checkpoint_of_format_version_1(tmp_path):
+PICKLED = pickle.loads((VERSION_1 / "separators.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("method", PICKLED)
+def test_pickles_of_format_version_1_go_on_learning(method):
+    """Each had seen the first 2000 samples of x."""
+    stored = PICKLED[method]
+    loaded = pickle.loads(stored["pickle"])
+    assert loaded.get_params() == stored["settings"]
+    np.testing.assert_allclose(loaded.components_, stored["components"], atol=1e-6)
+    np.testing.assert_allclose(loaded.mean_, stored["mean"], atol=1e-6)
+
+    (n, channels), dtype = loaded.components_.shape, loaded.components_.dtype.name
+
+    def widened(x):
+        return np.hstack([x, x[:, ::-1] + x[:, :1]])[:, :channels]
+
+    outputs = loaded.process(widened(mixed(4000, n, dtype))[2000:2020])
+    if method.endswith("published"):
+        assert_same_bits(outputs, stored["next outputs"])
+        return
+    np.testing.assert_allclose(outputs, stored["next outputs"], atol=0.1)
+    mixing = widened(mild_mixture(n, dtype).T).T
+    before = loaded.components_ @ mixing
+    loaded.partial_fit(widened(mixed(100_000, n, dtype, seed=1)))
+    np.testing.assert_allclose(loaded.components_ @ mixing, before, atol=0.15)
+    assert index_db(loaded, mixing) < -42
+
+
+def run_again(result, **options):
+    return cbss.sweep(
+        *result.separators.values(), grid=result.grid, **vars(result.scenario) | options
+    )
+
+
+def test_published_trials_of_format_version_1_resume_and_replay(tmp_path):
+    result = cbss.load(VERSION_1 / "published-sweep.npz")
+    assert_same_results(run_again(result), result)
+    checkpoint = shutil.copy(VERSION_1 / "published-checkpoint.npz", tmp_path)
+    assert_same_results(run_again(result, checkpoint=checkpoint), result)
+    worst = result.replay(result.worst_trial).separation_index[-1]
+    assert worst == result._tally.worst_index[0]
+
+
+def test_trials_of_an_earlier_recursion_are_kept_but_never_mixed(tmp_path):
     result = cbss.load(VERSION_1 / "sweep.npz")
-    again = {"grid": result.grid, **vars(result.scenario)}
-    assert_same_results(cbss.sweep(cbss.PWS(), **again), result)
-    checkpoint = shutil.copy(VERSION_1 / "checkpoint.npz", tmp_path)
-    assert_same_results(cbss.sweep(cbss.PWS(), checkpoint=checkpoint, **again), result)
+    assert_same_bits(result._tally.totals, np.load(VERSION_1 / "sweep.npz")["totals"])
+    result.save(tmp_path / "again")
+    cell = {name: values[0] for name, values in result.grid.items()}
+    for old in result, cbss.load(tmp_path / "again"):
+        with pytest.raises(ValueError, match="earlier version"):
+            old.replay(0, **cell)
+    checkpoint = Path(shutil.copy(VERSION_1 / "checkpoint.npz", tmp_path))
+    with pytest.raises(ValueError, match="earlier version"):
+        run_again(result, checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == (VERSION_1 / "checkpoint.npz").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["matching", "subspace", "sweep"])

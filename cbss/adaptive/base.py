@@ -1,6 +1,7 @@
 """The verbs of the adaptive separators."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterable
 from typing import Any, ClassVar, NoReturn, TypeVar
 
@@ -8,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support import checks
-from ..errors import DivergenceError
+from ..errors import DivergenceError, SeparabilityWarning
 from ..separator import Separator
-from . import settings
+from . import diagnosis, settings, version_1
 from .channels import PATIENCE, RankWatch, require_rank
 from .export import c_source
 from .stages import Reduced, Stage
@@ -30,7 +31,8 @@ class Adaptive(Separator):
 
     method: ClassVar[str]
     scales_input: ClassVar[bool] = True
-    remedy: ClassVar[str] = "check for constant or duplicated channels and values near overflow"
+    nature: ClassVar[diagnosis.Nature] = diagnosis.Nature()
+    remedy: ClassVar[str] = "check for values near overflow"
 
     n_sources: int | None = dataclasses.field(default=None, kw_only=True)
 
@@ -110,13 +112,20 @@ class Adaptive(Separator):
             return trajectory
 
     def fit(self: Self, x: ArrayLike, y: None = None) -> Self:
-        """Starts afresh and makes one pass over x."""
+        """Starts afresh and makes one pass over x.
+
+        Warns with `SeparabilityWarning` if the sources are of a kind that this method cannot
+        separate.
+        """
         signals = checks.signals(x)
         checks.enough_samples(signals, self.least_samples(signals.shape[1]))
         self.check_channels(signals[rows] for rows in checks.chunks(signals, 2**15))
         with self._lock:
             self._learn(signals, None)
             self._learn_columns(x)
+            problem = self._mismatch(self._started())
+        if problem:
+            warnings.warn(problem, SeparabilityWarning, stacklevel=2)
         return self
 
     def partial_fit(self: Self, x: ArrayLike, y: None = None) -> Self:
@@ -147,6 +156,34 @@ class Adaptive(Separator):
     @property
     def n_samples_seen_(self) -> int:
         return self._started().seen
+
+    @property
+    def mixing_(self) -> NDArray:
+        """The estimated mixing matrix, (channels, sources)."""
+        with self._lock:
+            return self._started().engine.mixing()
+
+    @property
+    def problem_(self) -> str | None:
+        """What keeps this separator from separating, and the remedy; None if nothing is known to.
+
+        It is judged from a sample of the later outputs, once there are a thousand or so.
+        """
+        with self._lock:
+            stream = self._started()
+            if not stream.record.is_telling:
+                return stream.saved_problem
+            return diagnosis.stall(stream.stages[-1]) or self._mismatch(stream, with_sign=True)
+
+    def _mismatch(self, stream: Stream, with_sign: bool = False) -> str | None:
+        """A sign that the user gave is an order, so `fit` does not warn of it."""
+        if not stream.record.is_telling:
+            return None
+        sign = getattr(self, "kurtosis_sign", None)
+        outputs = diagnosis.Outputs(stream.record.stretches())
+        nature = self.nature._replace(one_sign=self.nature.one_sign or sign is not None)
+        problem = diagnosis.mismatch(outputs, nature)
+        return problem or (diagnosis.wrong_sign(outputs, sign) if with_sign and sign else None)
 
     def _learn(self, block: ArrayLike, stream: Stream | None) -> None:
         x, stream = self._prepare(block, stream)
@@ -201,20 +238,22 @@ class Adaptive(Separator):
             stream = self._stream
             if stream is None:
                 return {}
-            states = {stage.method: stage.learnt.copy() for stage in stream.stages}
-            return {**states, "mean": stream.engine.model()[1], "seen": stream.seen}
+            arrays = {name: view.copy() for name, view in stream.learnt().items()}
+            problem = np.array(self.problem_ or "")
+            return arrays | {"mean": stream.model()[1], "seen": stream.seen, "problem": problem}
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         mean = checks.signals(arrays["mean"][None])
         stream = self._new_stream(mean.shape[1], checks.working_dtype(mean.dtype))
-        for stage in stream.stages:
-            learnt = arrays[stage.method]
-            fits = (learnt.shape, learnt.dtype.name) == (
-                stage.learnt.shape,
-                stage.learnt.dtype.name,
-            )
-            if not (fits and np.isfinite(learnt).all()):
-                raise ValueError("its state does not fit its separator")
-            stage.learnt[:] = learnt
+        if self.method in arrays:
+            version_1.restore(stream.stages, arrays)
+        else:
+            for name, view in stream.learnt().items():
+                values = arrays.get(name, np.empty(0))
+                fits = (values.shape, values.dtype.name) == (view.shape, view.dtype.name)
+                if not (fits and np.isfinite(values).all()):
+                    raise ValueError(f"its field {name} does not fit its separator")
+                view[...] = values
         stream.seen = checks.whole_number(int(arrays["seen"]), "the sample count")
+        stream.saved_problem = str(arrays.get("problem", "")) or None
         self._stream = stream

@@ -1,4 +1,4 @@
-"""Finds dead and duplicated channels, which a recursion would amplify into nonsense."""
+"""Finds dead and duplicated channels, which leave fewer sources than were asked for."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support import checks
-from .._support.whitening import whitening
+from .._support.whitening import RANK_THRESHOLD, whitening
 
 PIECE = 256  # samples; most recordings show their rank in the first piece
 PATIENCE = 8192  # samples per channel that a stream may take to show it
@@ -29,7 +29,8 @@ class RankWatch:
         return len(whitening(self.covariance, self.rounding).whiten) if self.changes else 0
 
     def after(self, block: NDArray) -> "RankWatch | None":
-        """None once the rank is reached. Raises if patience runs out before."""
+        """None once the rank is reached. If patience runs out before, that is an error only where
+        a channel is at fault. Otherwise a source may just not have begun."""
         watch, precision = self, np.finfo(checks.working_dtype(block.dtype))
         start, rows = 0, PIECE
         while start < len(block):
@@ -50,9 +51,18 @@ class RankWatch:
             )
             if watch.rank() >= self.needed:
                 return None
-        if watch.changes > self.patience:
+        if watch.changes <= self.patience:
+            return watch
+        if watch.distinct_channels() < self.needed:
             raise watch.complaint()
-        return watch
+        return None
+
+    def distinct_channels(self) -> int:
+        """Those that are neither constant nor a copy of an earlier one."""
+        powers = self.covariance.diagonal().real
+        apart = powers[:, None] + powers - 2 * self.covariance.real
+        copies = np.tril(apart <= RANK_THRESHOLD * powers, -1).any(1)
+        return int(np.sum((powers > self.rounding) & ~copies))
 
     def complaint(self) -> ValueError:
         if (rank := self.rank()) == 0:

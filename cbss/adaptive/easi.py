@@ -16,7 +16,7 @@ class PublishedEASI(Published):
 
 
 class EASI(Scheduled):
-    """Whitens and rotates in one update, to separate sources that share a sign of kurtosis.
+    """Whitens and rotates in one update, with a sign of kurtosis for each output.
 
     Its settings are those of `Scheduled`: step, halving, memory and kurtosis_sign.
     """

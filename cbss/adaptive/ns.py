@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .diagnosis import Nature
 from .forms import Published, Scheduled
 
 
@@ -24,4 +25,5 @@ class NS(Scheduled):
     """
 
     method = "ns"
+    nature = Nature(one_sign=True)
     as_published = PublishedNS

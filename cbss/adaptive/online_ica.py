@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .base import Adaptive
+from .diagnosis import Nature
 
 
 @dataclass(eq=False)
@@ -13,5 +14,6 @@ class OnlineICA(Adaptive):
     """
 
     method = "online_ica"
+    nature = Nature(circular=False, uses_innovations=True)
 
     memory: float | None = None

@@ -19,7 +19,7 @@ class PublishedPWS(Published):
 
 
 class PWS(Scheduled):
-    """Whitens, then rotates, to separate sources that share a sign of kurtosis.
+    """Whitens, then rotates, with a sign of kurtosis for each output.
 
     Its settings are those of `Scheduled`: step, halving, memory and kurtosis_sign.
     """

@@ -33,7 +33,7 @@ class Stage:
         memory = np.zeros(memory_bytes + 64, np.uint8)
         memory = memory[-(memory.ctypes.data + len(settings) * scalar.itemsize) % 64 :]
         self.state = memory[:state_bytes].view(scalar)
-        self.settings, self.learnt = np.split(self.state, [len(settings)])
+        self.settings = self.state[: len(settings)]
         self.settings[:] = settings
         self._separator = _core.Separator(build, row, channels, memory)
         self._separator.reset()
@@ -60,6 +60,11 @@ class Stage:
             )
         return views
 
+    def learnt(self) -> dict[str, NDArray]:
+        """The views of all but the settings, by the names that they have in a file."""
+        names = [field.name for field in self.layout if field.role != _core.Role.SETTING]
+        return {f"{self.method}.{name}": self.fields[name] for name in names}
+
     @property
     def stages(self) -> list["Stage"]:
         return [self]
@@ -75,6 +80,14 @@ class Stage:
         mean = np.empty(self.channels, self.dtype)
         self._separator.demixing(columns, mean)
         return columns.T, mean
+
+    def mixing(self) -> NDArray:
+        try:
+            return np.linalg.inv(self.model()[0])
+        except np.linalg.LinAlgError:
+            raise ValueError(
+                "the demixing matrix is singular: a channel has been constant so far"
+            ) from None
 
 
 class Reduced:
@@ -103,4 +116,15 @@ class Reduced:
         self, P: NDArray, mean: NDArray, B: NDArray, inner_mean: NDArray
     ) -> tuple[NDArray, NDArray]:
         P = P[..., : self._sources, :]
-        return B @ P, mean + (inner_mean[..., None] * P.conj()).sum(-2)
+        # A right inverse of P takes the second mean to the channels, each in its own unit.
+        sizes = abs(P).max(-2, keepdims=True)
+        units = 1 / np.where(sizes > 0, sizes, np.inf)
+        inverse = np.linalg.pinv(np.nan_to_num(P * units)) * units.mT
+        return B @ P, mean + (inverse @ inner_mean[..., None])[..., 0]
+
+    def mixing(self) -> NDArray:
+        """Through the basis of the subspace, which the filters alone do not tell."""
+        subspace, recursion = self.stages
+        gains = subspace.fields["gains"].diagonal().real
+        basis = subspace.fields["basis"][:, : self._sources]
+        return basis / np.where(gains > 0, gains, np.inf)[:, None] @ recursion.mixing()

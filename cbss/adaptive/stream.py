@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .channels import RankWatch
+from .record import Record
 from .stages import Reduced, Stage
 
 
@@ -32,8 +33,13 @@ class Stream:
         self.engine, self.stages, self.seen = engine, engine.stages, 0
         self.channels, self.sources = self.stages[0].channels, self.stages[-1].channels
         self.dtype, self._states = self.stages[0].dtype, [stage.state for stage in self.stages]
+        self.record = Record(self.sources)
+        self.saved_problem: str | None = None  # stands until the record can tell
         # Calls into C stay short, so that Ctrl-C is heard and conversions stay in cache.
         self._rows = max(1, min(2**15 // self.channels, 2**26 // self.channels**3))
+
+    def learnt(self) -> dict[str, NDArray]:
+        return {name: view for stage in self.stages for name, view in stage.learnt().items()}
 
     def model(self) -> tuple[NDArray, NDArray]:
         """Kept until the state changes."""
@@ -59,29 +65,29 @@ class Stream:
         """Processes x into y, or drops the outputs."""
         before, count, watch = self._snapshot(), len(x), self._watch and self._watch.after(x)
         try:
-            if count <= self._rows and y is not None:
-                failed = self.engine.block(self._native(x), y, count)
-            else:
-                failed = self._run_in_pieces(x, y)
-            if failed:
-                raise self._failure(x, before, watch)
+            if count > self._rows or y is None:
+                self._run_in_pieces(x, y, before)
+            elif self.engine.block(self._native(x), y, count):
+                raise self._failure(x, before)
+            elif self.seen + count > self.record.wanted:
+                self.record.take(y, self.seen)
         except BaseException:
             self._roll_back(before)
             raise
         self.seen, self._watch = self.seen + count, watch
 
-    def _run_in_pieces(self, x: NDArray, y: NDArray | None) -> bool:
-        dropped = np.empty((self._rows, self.sources), self.dtype)
+    def _run_in_pieces(self, x: NDArray, y: NDArray | None, before: list[bytes]) -> None:
+        dropped, record = np.empty((self._rows, self.sources), self.dtype), self.record.copy()
         for start in range(0, len(x), self._rows):
             piece = self._native(x[start : start + self._rows])
-            if self.engine.block(piece, dropped if y is None else y[start:], len(piece)):
-                return True
-        return False
+            outputs = (dropped if y is None else y[start:])[: len(piece)]
+            if self.engine.block(piece, outputs, len(piece)):
+                raise self._failure(x, before)
+            record.take(outputs, self.seen + start)
+        self.record = record
 
-    def _failure(self, x: NDArray, before: list[bytes], watch: RankWatch | None) -> Exception:
+    def _failure(self, x: NDArray, before: list[bytes]) -> StreamFailure:
         """Runs x again, in ever smaller pieces, up to the sample at which it fails."""
-        if watch and watch.changes > 4 * self.channels and np.isfinite(x).all():
-            return watch.complaint()
         start, count = 0, self._rows
         y = np.empty((count, self.sources), self.dtype)
         while count and start < len(x):
@@ -108,9 +114,10 @@ class Stream:
                 )
                 failed, B[at], means[at] = self.engine.trace(self._native(x[rows]), y[rows], every)
                 if failed:
-                    raise self._failure(x, before, watch)
+                    raise self._failure(x, before)
         except BaseException:
             self._roll_back(before)
             raise
+        self.record.take(y, self.seen)
         self.seen, self._watch = self.seen + len(x), watch
         return Trajectory(y, samples, B, means)

@@ -15,12 +15,13 @@ def _off_diagonal(M: NDArray) -> float:
 
 def solve(stack: NDArray, start: NDArray, tolerance: float, max_iterations: int) -> Diagonalization:
     """Finds U @ start with U unitary. It has converged when no sine is above `tolerance`."""
-    M, W, build = congruence(start, stack), start.copy(), kernels(stack.dtype)
+    M, build = congruence(start, stack), kernels(stack.dtype)
+    U = np.eye(len(start), dtype=stack.dtype)
     costs, converged = [_off_diagonal(M)], False
     while not converged and len(costs) <= max_iterations:
-        converged = build.rotate(M, W) <= tolerance
+        converged = build.rotate(M, U) <= tolerance
         costs.append(_off_diagonal(M))
-    return Diagonalization(W, converged, len(costs) - 1, np.array(costs))
+    return Diagonalization(U @ start, converged, len(costs) - 1, np.array(costs))
 
 
 def rough_start(stack: NDArray) -> NDArray:

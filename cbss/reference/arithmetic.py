@@ -6,6 +6,22 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+# As in C, a NaN gives way to the bound.
+larger, smaller = np.fmax, np.fmin
+
+
+def when(mask: NDArray, a: NDArray) -> NDArray:
+    return np.where(mask, a, 0)
+
+
+def zeros(count: int, like: NDArray) -> NDArray:
+    """`count` arrays of zeros with the shape and type of `like`."""
+    return np.zeros((count, *like.shape), like.dtype)
+
+
+def gaussian_fourth_moment(dtype: np.dtype) -> int:
+    return 2 if dtype.kind == "c" else 3
+
 
 def parts(a: NDArray) -> int:
     return 2 if a.dtype.kind == "c" else 1
@@ -37,9 +53,24 @@ def extent(a: NDArray) -> NDArray:
     return abs(a) if parts(a) == 1 else np.maximum(abs(a.real), abs(a.imag))
 
 
+def clamp(a: NDArray, most: NDArray | float) -> NDArray:
+    """Holds each part within plus and minus `most`."""
+    if parts(a) == 2:
+        return from_parts(clamp(a.real, most), clamp(a.imag, most))
+    return smaller(larger(a, -most), most)
+
+
 def total(terms: Iterable[NDArray]) -> NDArray:
     """The sum over the first axis, from first to last."""
     return functools.reduce(np.add, terms)
+
+
+def energy(y: NDArray) -> NDArray:
+    return total(power(y))
+
+
+def peak(y: NDArray) -> NDArray:
+    return extent(y).max(0)
 
 
 def outer(a: NDArray, b: NDArray) -> NDArray:
@@ -61,6 +92,11 @@ def transposed(A: NDArray) -> NDArray:
 
 def adjoint(A: NDArray) -> NDArray:
     return transposed(A).conj()
+
+
+def by_columns(A: NDArray) -> NDArray:
+    """The entries in the order in which C stores them."""
+    return transposed(A).reshape(-1, A.shape[-1])
 
 
 def identity(n: int, trials: int, dtype: np.dtype) -> NDArray:
@@ -88,7 +124,7 @@ def orthonormalised(Q: NDArray) -> NDArray:
     for column in transposed(Q):
         for earlier in done:
             column = column - mul(earlier, dot_conj(column, earlier))
-        done.append((1 / np.sqrt(total(power(column)))) * column)
+        done.append((1 / np.sqrt(energy(column))) * column)
     return np.stack(done, 1)
 
 
@@ -100,3 +136,15 @@ def divide_right(E: NDArray, A: NDArray) -> NDArray:
         both = both - mul(pivot[:, None], both[p])
         both[:, p] = pivot
     return both[len(A) :]
+
+
+def rewhiten(kept: NDArray, rate: NDArray, w: NDArray, W: NDArray) -> None:
+    """Updates W, the inverse Cholesky factor of R, for R <- kept R + rate x x^H. w = W x."""
+    earlier, level = np.zeros_like(w), kept
+    for i in range(len(w)):
+        following = level + rate * power(w[i])
+        gain, share = np.sqrt(level / (following * kept)), (rate / level) * w[i]
+        old = W[i, : i + 1].copy()
+        W[i, : i + 1] = gain * (old - mul(share, earlier[: i + 1]))
+        earlier[: i + 1] += mul(old, w[i].conj())
+        level = following

@@ -4,20 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
-from .guard import Guard, Schedule, limit_spike
+from .front import Form, Front
+from .guard import Guard
 from .recursion import Recursion
+from .review import guard_review
+from .schedule import Schedule, Tails
 
 
-def updated(B: NDArray, mu: NDArray, eps: NDArray, c: int, y: NDArray) -> NDArray:
-    """With g = -eps |y|^2 y,
+def update(B: NDArray, mu: NDArray, trust: NDArray, c: int, p: NDArray, y: NDArray) -> None:
+    """With g = -p y, where p is |y|^2 and either it or `trust` carries the sign of kurtosis,
 
-    B - mu [ (y y^H - I) / (1 + mu y^H y) + (g y^H - y g^H) / (1 + c mu |y^H g|) ] B.
+    B <- B - mu [ (y y^H - I) / (1 + mu y^H y) + trust (g y^H - y g^H) / (1 + c mu |y|^4) ] B.
     """
-    p = op.power(y)
-    white, turn = mu / (1 + mu * op.total(p)), eps * mu / (1 + c * mu * op.total(p * p))
+    white, turn = mu / (1 + mu * op.energy(y)), trust * mu / (1 + c * mu * op.total(p * p))
     yB, gB = op.apply(op.transposed(B), y.conj()), op.apply(op.transposed(B), p * y.conj())
     of_yB, of_gB = (turn * p - white) * y, turn * y
-    return B + (white * B + op.mul(of_yB[:, None], yB) - op.mul(of_gB[:, None], gB))
+    B += white * B + op.mul(of_yB[:, None], yB) - op.mul(of_gB[:, None], gB)
 
 
 class PublishedEASI(Recursion, method="easi_published"):
@@ -27,7 +29,7 @@ class PublishedEASI(Recursion, method="easi_published"):
 
     def step(self, x: NDArray) -> NDArray:
         y = op.apply(self.B, x)
-        self.B = updated(self.B, self.mu, self.eps, 1, y)
+        update(self.B, self.mu, self.eps, 1, op.power(y), y)
         return y
 
     def demixing(self) -> NDArray:
@@ -36,18 +38,18 @@ class PublishedEASI(Recursion, method="easi_published"):
 
 class EASI(Recursion, method="easi"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
-        self.schedule = Schedule(settings)
-        self.guard = Guard(n, dtype, self.schedule.memory)
-        self.B = op.identity(n, settings.shape[1], dtype)
+        self.schedule = Schedule(dtype, settings)
+        self.B = np.zeros((n, n, settings.shape[1]), dtype)
+        self.guard = Guard(Front(self.B, Form.PLAIN), n, self.schedule.memory)
+        self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
 
     def step(self, x: NDArray) -> NDArray:
-        u, live = self.guard.admit(x)
-        y = op.apply(self.B, u)
-        mu = self.schedule.step(self.guard, live, len(x) / 2)
-        limited, spike_factor = limit_spike(y)
-        rate = self.guard.learn(live, spike_factor)
-        self.B = updated(self.B, mu, self.schedule.sign(rate, limited), 4, limited)
+        lesson, _, y, z = self.guard.step(x)
+        trust = self.tails.track(lesson.rate, lesson.top, z)
+        mu = self.schedule.falling_step(lesson, len(x) / 2)
+        update(self.B, mu, trust, 4, self.tails.signs * op.power(z), z)
+        self.tails.review(guard_review(self.guard, lesson), self.guard.centring.seen)
         return y
 
     def demixing(self) -> NDArray:
-        return self.guard.gain * self.B
+        return self.B

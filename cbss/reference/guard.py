@@ -1,80 +1,93 @@
-"""What the safe recursions share: centring, scaling, a limit on spikes, and falling steps."""
+"""What stands between the input and every safe recursion. review.py holds its slower half."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arithmetic import extent, parts, power, total
+from . import arithmetic as op
+from .arithmetic import larger, smaller
+from .centring import Centring
+from .front import DEEPEST_CUT, FIRST_MOVES, RANGE, SPIKE, Front, oldest
 
-FIRST_MOVES = 4
-SPIKE = 8
-SETBACK = 64
+GROSS, RUN = 3, 2
+MOST_SWAY = 64
+REACH = DEEPEST_CUT * RANGE
 
 
-def limit_spike(y: NDArray) -> tuple[NDArray, NDArray]:
-    """y shrunk to at most SPIKE, and the factor."""
-    factor = SPIKE / np.maximum(extent(y).max(0), SPIKE)
-    return factor * y, factor
+class Lesson(NamedTuple):
+    usable: NDArray  # it is no repeat, and enough channels move
+    age: NDArray  # before this sample
+    fit: NDArray  # the factor that brought a spike down to SPIKE
+    top: NDArray  # the peak of what is learnt from
+    weight: NDArray
+    rate: NDArray  # for running averages, with the weight in it
+
+
+def spike_fit(top: NDArray) -> NDArray:
+    return SPIKE / larger(top, SPIKE)
+
+
+def fourth_order_trust(top: NDArray, usual: NDArray | int) -> NDArray:
+    """The weight in a fourth-order term of a sample with the peak `top`, if |y|^4 is `usual`."""
+    most, found = MOST_SWAY * usual, (top * top) * (top * top)
+    return most / larger(found, most)
 
 
 class Guard:
-    def __init__(self, n: int, dtype: np.dtype, memory: NDArray, needed: int | None = None) -> None:
-        self.needed = needed or n
-        self.n, self.smallest = n, np.finfo(dtype).smallest_normal
-        self.oldest = np.minimum(memory, 1 / (32 * np.finfo(dtype).eps))
-        self.age = np.zeros_like(memory)
-        self.ready = self.fresh = np.zeros(len(memory), bool)
-        self.gain = np.zeros((n, len(memory)), memory.dtype)
-        self.moves = np.zeros((n, len(memory)), int)
-        self.mean = self.last = np.zeros((n, len(memory)), dtype)
+    """At least `needed` channels must move."""
 
-    def centre(self, x: NDArray) -> NDArray:
-        return self.gain * (x - self.mean)
+    def __init__(self, front: Front, needed: int, memory: NDArray) -> None:
+        self.front, self.centring, self.needed = front, Centring(front), needed
+        self.n, limits = len(front.M), np.finfo(memory.dtype)
+        self.tiny = limits.smallest_normal / (limits.eps * limits.eps)
+        self.greatest_age = smaller(memory, oldest(memory.dtype))
 
-    def without_subnormals(self, x: NDArray) -> NDArray:
-        return np.where(extent(x) < self.smallest, 0, x)
+        self.age, self.strain, self.count, self.weight = op.zeros(4, memory)
+        self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
+        self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
+        self.sum, self.last = op.zeros(2, front.M[0])
+        self.moves, self.measured = np.zeros(self.last.shape, int), np.zeros(len(memory), int)
+        self.held, self.phase = np.zeros(len(memory), bool), 0
 
-    def admit(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        """The centred, scaled sample, and whether there is anything to learn from it."""
-        x = self.without_subnormals(x)
-        u, move = self.centre(x), extent(x - self.last)
-        self.fresh = move.max(0) > 0
-        live = self.ready & self.fresh
-        if not self.ready.all():
-            self._measure(x, move)
-        self.last = x
-        return u, live
+    def centred(self, x: NDArray) -> NDArray:
+        return op.clamp(x - self.centring.mean, REACH * self.usual_move)
 
-    def _measure(self, x: NDArray, move: NDArray) -> None:
-        counts = ~self.ready & (move >= self.smallest) & (self.moves < FIRST_MOVES)
-        gain = np.where(counts, 1 / np.where(counts, move, 1), 0)
-        self.mean = np.where(gain > self.gain, x, self.mean)
-        self.gain = np.maximum(gain, self.gain)
+    def measure_channels(self, x: NDArray, move: NDArray) -> None:
+        """A channel's first gain and mean come from its closest pair of successive values."""
+        counts = (move >= self.tiny) & (self.moves < FIRST_MOVES)
+        closest = counts & ((move < self.usual_move) | (self.moves < 2))
+        self.usual_move[closest] = move[closest]
+        op.diagonal(self.front.M)[closest] = 1 / move[closest]
+        self.centring.guess(closest, x)
         self.moves += counts
-        self.ready = (self.moves == FIRST_MOVES).sum(0) >= self.needed
+        self.measured = (self.moves == FIRST_MOVES).sum(0)
 
-    def learn(self, live: NDArray, spike_factor: NDArray) -> NDArray:
-        """Updates the mean and the age, and returns the rate for running averages."""
-        rate = live * (2 / (self.age + 2 * self.n))
-        self.mean = self.mean + (rate * spike_factor) * (self.last - self.mean)
-        older = np.where(spike_factor < 1, self.age - SETBACK, self.age + 1)
-        self.age = np.clip(np.where(live, older, self.age), 0, self.oldest)
-        return rate
+    def step(self, x: NDArray) -> tuple[Lesson, NDArray, NDArray, NDArray]:
+        """Also returns the centred input u, the output y = M u, and the version to learn from."""
+        x = np.where(op.extent(x) < self.tiny, 0, x)
+        u = self.centred(x)
+        y = self.front.through(u)
 
+        move = op.extent(x - self.last)
+        fresh = move.any(0)
+        counted = fresh & (self.measured >= self.needed)
+        if self.measured.min() < self.n:
+            self.measure_channels(x, move)
 
-class Schedule:
-    """The step and the sign of the recursions that climb a fourth-order contrast."""
+        top = op.peak(y)
+        fit = spike_fit(top)
+        share, fitted = counted * fit, fit * y
+        self.travel += move
+        self.last = x
+        self.sum += share * u
+        self.power += counted * op.power(fitted)
+        z = self.damping * (fitted - self.centring.residue)
+        self.count += counted
+        self.weight += share
+        self.strain = larger(self.strain + (counted - GROSS * share), 0)
 
-    def __init__(self, settings: NDArray) -> None:
-        self.first_step, self.halving, self.memory, self.given_sign = settings
-        self.fourth = np.zeros_like(self.memory)
-
-    def step(self, guard: Guard, live: NDArray, crowding: float) -> NDArray:
-        halving = parts(guard.mean) * self.halving
-        return live * (self.first_step * halving / (crowding * halving + guard.age))
-
-    def sign(self, rate: NDArray, y: NDArray) -> NDArray:
-        twice = 2 * (4 - parts(y))  # the fourth moment of a Gaussian
-        mean = total(power(y) * (power(y) - twice)) * (1 / rate.dtype.type(len(y))) + twice
-        self.fourth = self.fourth + np.minimum(4 * rate, 1) * (mean - self.fourth)
-        found = np.where(self.fourth > 4 - parts(y), 1, -1).astype(rate.dtype)
-        return np.where(self.given_sign == 0, found, self.given_sign)
+        weight, age = op.when(self.strain <= RUN, share * self.attention), self.age
+        self.age = smaller(age + counted * self.pace, self.greatest_age)
+        rate = weight * (2 / (age + 2 * self.n))
+        return Lesson(fresh & ~self.held, age, fit, self.damping * fit * top, weight, rate), u, y, z

@@ -4,8 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
-from .guard import Guard, Schedule, limit_spike
+from .front import Form, Front
+from .guard import Guard
 from .recursion import Gains, Recursion, tracked
+from .review import guard_review
+from .schedule import Schedule, Tails
 
 PERIOD = 16
 
@@ -66,45 +69,44 @@ class PublishedNS(Recursion, method="ns_published"):
 
 class NS(Recursion, method="ns"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
-        self.schedule = Schedule(settings)
-        self.guard = Guard(n, dtype, self.schedule.memory)
-        self.B = self.rho = self.moments = op.identity(n, settings.shape[1], dtype)
-        self.pending, self.count = np.zeros_like(self.B), 0
+        self.schedule = Schedule(dtype, settings)
+        self.rho = op.identity(n, settings.shape[1], dtype)
+        self.moments, (self.B, self.pending) = self.rho.copy(), op.zeros(2, self.rho)
+        self.guard = Guard(Front(self.B, Form.PLAIN, self.rho), n, self.schedule.memory)
+        self.tails, self.phase = Tails(n, dtype, self.schedule.kurtosis_sign), 0
 
-    def step(self, x: NDArray) -> NDArray:
-        n = len(x)
-        u, live = self.guard.admit(x)
-        y = op.apply(self.B, u)
-        mu = self.schedule.step(self.guard, live, n * n / 4)
-        limited, spike_factor = limit_spike(y)
-        rate = self.guard.learn(live, spike_factor)
-        eps, fourth = self.schedule.sign(rate, limited), self.schedule.fourth
-
-        offset = (n - 2 - 1 / op.parts(y)) + fourth * (1 / 3)
-        uphill, lam = eps * mu / np.maximum(fourth, 1), np.ones_like(y.real)
-        self.pending = climb(
-            self.pending, uphill, 3, offset, limited, limited, lam, self.rho, self.rho
-        )
-        self.moments = tracked(self.moments, rate, limited)
-        self.count += 1
-        if self.count % PERIOD == 0:
-            self._move(barrier=mu * (0.25 * PERIOD))
-        return y
-
-    def _move(self, barrier: NDArray) -> None:
+    def move(self, barrier: NDArray) -> None:
+        """B <- (I + E) B, where E is the pending step, bounded."""
         E, metric = self.pending - barrier * self.rho, self.moments.copy()
         op.diagonal(E)[:] += barrier
         op.diagonal(metric)[:] *= 1 + 256 * np.finfo(E.dtype).eps
         E = op.divide_right(E, metric)
-        E = (1 / np.maximum(4 * op.extent(E).max((0, 1)), 1)) * E
+        E = (1 / op.larger(4 * op.peak(op.by_columns(E)), 1)) * E
         op.diagonal(E)[:] += 1
 
         moved = op.product(E, op.adjoint(op.product(E, self.moments)))
         gain = 1 / np.sqrt(op.diagonal(moved).real)
-        self.rho = self.moments = op.mirrored((gain[:, None] * gain) * moved)
+        self.rho[:] = op.mirrored((gain[:, None] * gain) * moved)
         op.diagonal(self.rho)[:] = 1
-        self.B = gain[:, None] * op.product(E, self.B)
+        self.moments = self.rho.copy()
+        self.B[:] = gain[:, None] * op.product(E, self.B)
         self.pending = np.zeros_like(E)
 
+    def step(self, x: NDArray) -> NDArray:
+        n, tails = len(x), self.tails
+        lesson, _, y, z = self.guard.step(x)
+        mu = self.schedule.falling_step(lesson, n * n / 4)
+        trust = tails.track(lesson.rate, lesson.top, z)
+
+        offset = (n - 2 - 1 / op.parts(y)) + tails.pooled * (1 / 3)
+        uphill, unit_gains = tails.signs[0] * trust * mu / tails.pooled, np.ones_like(y.real)
+        self.pending = climb(self.pending, uphill, 3, offset, z, z, unit_gains, self.rho, self.rho)
+        self.moments = tracked(self.moments, lesson.rate, z)
+        self.phase = (self.phase + 1) % PERIOD
+        if self.phase == 0:
+            self.move(barrier=mu * (0.25 * PERIOD))
+        tails.review(guard_review(self.guard, lesson), np.zeros_like(mu))  # one sign for all
+        return y
+
     def demixing(self) -> NDArray:
-        return self.guard.gain * self.B
+        return self.B

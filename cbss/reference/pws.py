@@ -4,8 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
-from .guard import Guard, Schedule, limit_spike
+from .front import Form, Front
+from .guard import Guard, Lesson
 from .recursion import Gains, Recursion
+from .review import guard_review
+from .schedule import Schedule, Tails
 
 REPAIR_PERIOD = 64
 
@@ -16,11 +19,11 @@ class Rotation:
     def __init__(self, n: int, trials: int, dtype: np.dtype) -> None:
         self.Q, self.count = op.identity(n, trials, dtype), 0
 
-    def climb(self, mu: NDArray, y: NDArray) -> None:
-        """One Givens rotation per pair of outputs, up the gradient of eq. 5."""
-        Q, powers = self.Q, op.power(y)
+    def rotate(self, mu: NDArray, p: NDArray, y: NDArray) -> None:
+        """One Givens rotation per pair of outputs, up the gradient of eq. 5. There p is |y|^2."""
+        Q = self.Q
         for j in range(1, len(y)):
-            t = (0.5 * mu * (powers[:j] - powers[j])) * op.mul(y[:j], y[j].conj())
+            t = (0.5 * mu * (p[:j] - p[j])) * op.mul(y[:j], y[j].conj())
             twice_inverse = 2 / (1 + op.power(t))
             for i, (c, s) in enumerate(zip(twice_inverse - 1, twice_inverse * t)):
                 Q[i], Q[j] = c * Q[i] + op.mul(Q[j], s), c * Q[j] - op.mul(Q[i], s.conj())
@@ -44,7 +47,7 @@ class PublishedPWS(Recursion, method="pws_published"):
         w = self.gains.lam * residual
         y = op.apply(self.rotation.Q, w)
         self.gains.track(w)
-        self.rotation.climb(self.mu, y)
+        self.rotation.rotate(self.mu, op.power(y), y)
         return y
 
     def demixing(self) -> NDArray:
@@ -56,38 +59,35 @@ class PublishedPWS(Recursion, method="pws_published"):
 
 class PWS(Recursion, method="pws"):
     def __init__(self, n: int, dtype: np.dtype, settings: NDArray) -> None:
-        self.schedule, trials = Schedule(settings), settings.shape[1]
-        self.guard = Guard(n, dtype, self.schedule.memory)
-        self.W, self.rotation = op.identity(n, trials, dtype), Rotation(n, trials, dtype)
+        self.schedule, self.rotation = (
+            Schedule(dtype, settings),
+            Rotation(n, settings.shape[1], dtype),
+        )
+        self.W = np.zeros_like(self.rotation.Q)
+        self.guard = Guard(Front(self.W, Form.TRIANGULAR), n, self.schedule.memory)
+        self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
+
+    def turn_guarded(self, lesson: Lesson, y: NDArray) -> NDArray:
+        """Q times what the guard made of w."""
+        damping, residue = self.guard.damping, self.guard.centring.residue
+        return (damping * lesson.fit) * y - damping * op.apply(self.rotation.Q, residue)
 
     def step(self, x: NDArray) -> NDArray:
-        u, live = self.guard.admit(x)
-        w = op.apply(self.W, u)
+        lesson, _, w, guarded_w = self.guard.step(x)
         y = op.apply(self.rotation.Q, w)
-        mu = self.schedule.step(self.guard, live, len(x) / 2)
-        limited, spike_factor = limit_spike(y)
-        rate = self.guard.learn(live, spike_factor)
-        eps = self.schedule.sign(rate, limited)
+        z = self.turn_guarded(lesson, y)
+        op.rewhiten(1 - lesson.rate, lesson.rate, guarded_w, self.W)
 
-        self._whiten(rate, spike_factor * w)
-        top = op.power(op.extent(limited).max(0))
-        self.rotation.climb(eps * mu / (1 + 4 * mu * (top * top)), limited)
+        top = op.peak(z)
+        trust = self.tails.track(lesson.rate, top, z)
+        p = self.tails.signs * (op.power(z) - self.tails.gaussian)
+        mu = self.schedule.falling_step(lesson, len(x) / 2)
+        self.rotation.rotate(trust * mu / (1 + 4 * mu * ((top * top) * (top * top))), p, z)
+        self.tails.review(guard_review(self.guard, lesson), self.guard.centring.seen)
         return y
 
-    def _whiten(self, rate: NDArray, w: NDArray) -> None:
-        """The exact update of the inverse Cholesky factor of the running covariance."""
-        earlier = np.zeros_like(w)
-        level = kept = 1 - rate
-        for i in range(len(w)):
-            following = level + rate * op.power(w[i])
-            gain, share = np.sqrt(level / (following * kept)), (rate / level) * w[i]
-            old = self.W[i, : i + 1].copy()
-            self.W[i, : i + 1] = gain * (old - op.mul(share, earlier[: i + 1]))
-            earlier[: i + 1] += op.mul(old, w[i].conj())
-            level = following
-
     def demixing(self) -> NDArray:
-        return self.guard.gain * op.product(self.rotation.Q, self.W)
+        return op.product(self.rotation.Q, self.W)
 
     def coefficients(self) -> list[NDArray]:
         return [self.rotation.Q, self.W]

@@ -66,7 +66,7 @@ def _run_task(study: Study) -> Tally:
         B = recursion.demixing()
         C = op.product(B, channel.mixture_at(t))
         powers = op.power(C)
-        lost |= ~np.isfinite(op.total(op.transposed(powers).reshape(n * n, -1)))
+        lost |= ~np.isfinite(op.total(op.by_columns(powers)))
         values[Total.INDEX] = np.where(lost, n * (n - 1), score.separation_index(powers))
         values[Total.INDEX_SQUARED] = op.power(values[Total.INDEX])
         values[Total.SEPARATED] = values[Total.INDEX] < study.separated

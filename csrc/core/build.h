@@ -15,16 +15,21 @@
 #ifdef __GNUC__
 #define SPECIALISED __attribute__((flatten, noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(condition, 0)
 #else
 #define SPECIALISED
 #define ALWAYS_INLINE inline
+#define RARELY(condition) (condition)
 #endif
 
-/* Promises that the iterations of a loop do not touch each other's memory. */
+/* INDEPENDENT promises that the iterations of a loop do not touch each other's memory. VECTORISED
+ * also keeps a loop of 4 or more from being unrolled into scalars first. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define INDEPENDENT _Pragma("GCC ivdep")
+#define VECTORISED INDEPENDENT _Pragma("GCC unroll 3")
 #else
 #define INDEPENDENT
+#define VECTORISED
 #endif
 
 #endif

@@ -1,116 +1,117 @@
-/* What the safe recursions share: centring, scaling, a limit on spikes, and the clock that makes
- * steps fall. Nothing here mixes channels, so it does not whiten.
+/* What stands between the input and every safe recursion. It guarantees that
+ *
+ *   the recursion learns from centred outputs of bounded size and steady level;
+ *   the gain from any channel to any output is bounded, so the matrix stays invertible;
+ *   outputs that stay too loud are cut, and outputs that stay too quiet keep the steps large;
+ *   nothing is learnt from silence, or while too few channels move.
+ *
+ * It knows a channel only by how far that usually moves between samples, so units do not matter.
+ * guard_step runs before the recursion learns from a sample, and guard_review, in review.h, after.
  */
 #ifndef CBSS_GUARD_H
 #define CBSS_GUARD_H
 
-#include "state.h"
+#include "centring.h"
 
 enum {
-    FIRST_MOVES = 4, /* changes a channel must show before its scale is known */
-    SPIKE = 8,       /* outputs have unit power; a recursion learns from none above this */
-    SETBACK = 64,    /* samples of age that a spike costs, so a new level is learnt quickly */
+    GROSS = 3,      /* a spike this many times SPIKE adds to the strain; a smaller one eases it */
+    RUN = 2,        /* more strain than this is a run of spikes, from which nothing is learnt */
+    MOST_SWAY = 64, /* usual samples that one may count for in a fourth-order term */
 };
 
-/* Past this age, updates would drown in rounding. */
-#define OLDEST K(1 / (32 * SCALAR_EPSILON))
+/* Input is held within this many usual moves of its mean, so that no output can overflow. */
+#define REACH (DEEPEST_CUT * RANGE)
 
-static inline num without_subnormals(num a) {
-    return pick_num(extent(a) < SCALAR_MIN, as_num(ZERO), a);
-}
-
-/* u = gain (x - mean) */
-static inline void guard_centre(size_t n, guard g, const num *x, num *restrict u) {
-    FOR(i, n) u[i] = scale(g.gain[i], sub(x[i], g.mean[i]));
-}
-
-/* A channel's first scale and mean come from its closest pair of successive values, which a
- * spike cannot be part of. A scale that is too small is mended within a few samples. */
-static inline void guard_measure(size_t n, size_t needed, guard g, const num *x) {
-    mask waiting = *g.ready == 0;
-    real measured = ZERO;
-    FOR(i, n) {
-        real move = extent(sub(x[i], g.last[i]));
-        mask counts = waiting & (move >= SCALAR_MIN) & (g.moves[i] < K(FIRST_MOVES));
-        real gain = when(counts, 1 / pick(counts, move, ONE));
-        g.mean[i] = pick_num(gain > g.gain[i], x[i], g.mean[i]);
-        g.gain[i] = larger(gain, g.gain[i]);
-        g.moves[i] += when(counts, ONE);
-        measured += when(g.moves[i] == K(FIRST_MOVES), ONE);
-    }
-    *g.ready = when(measured >= K(needed), ONE);
-}
+/* Smaller input counts as zero, so that no gain can overflow. */
+#define TINY (SCALAR_MIN / (SCALAR_EPSILON * SCALAR_EPSILON))
 
 typedef struct {
-    mask fresh; /* not a repeat */
-    mask live;  /* fresh, and the guard is ready */
-} admission;
+    mask usable; /* it is no repeat, and enough channels move */
+    real age;    /* before this sample */
+    real fit;    /* the factor that brought a spike down to SPIKE */
+    real top;    /* the peak of what is learnt from */
+    real weight; /* of this sample; less for a spike and in a pause, and 0 if there is no lesson */
+    real rate;   /* for running averages, with the weight in it */
+} lesson;
 
-/* Writes the centred, scaled sample to u, and tells whether there is anything to learn from it.
- * A repeat of the previous sample teaches nothing, so digital silence leaves the state alone. */
-static inline admission guard_admit_some(size_t n, size_t needed, guard g, real *work,
-                                         const num *input, num *restrict u) {
-    num *x = take(&work, n);
-    FOR(i, n) x[i] = without_subnormals(input[i]);
-    guard_centre(n, g, x, u);
-    real move = ZERO;
-    FOR(i, n) move = larger(extent(sub(x[i], g.last[i])), move);
-    admission sample = {move > 0, (move > 0) & (*g.ready > 0)};
-    if (any(*g.ready == 0)) guard_measure(n, needed, g, x);
-    copy(n, x, g.last);
-    return sample;
+static inline void guard_start(size_t n, const front *f) {
+    *f->guard.level = *f->guard.damping = *f->guard.attention = *f->guard.pace = ONE;
+    centring_start(n, f->centring);
 }
 
-static inline admission guard_admit(size_t n, guard g, real *work, const num *x, num *restrict u) {
-    return guard_admit_some(n, n, g, work, x, u);
+static inline num centred(const front *f, size_t channel, num x) {
+    return clamp(sub(x, f->centring.mean[channel]), REACH * f->guard.usual_move[channel]);
 }
 
-/* Shrinks y to at most SPIKE, keeping its direction, and returns the factor. */
-static inline real limit_spike(size_t n, const num *y, num *restrict limited) {
-    real top = peak(n, y), factor = ONE;
-    copy(n, y, limited);
-    if (any(top > K(SPIKE))) {
-        factor = K(SPIKE) / larger(top, splat(SPIKE));
-        FOR(i, n) limited[i] = scale(factor, y[i]);
+/* The factor that brings a peak down to at most SPIKE. */
+static inline real spike_fit(real top) {
+    return RARELY(any(top > K(SPIKE))) ? K(SPIKE) / larger(top, splat(SPIKE)) : ONE;
+}
+
+/* The weight in a fourth-order term of a sample with the peak `top`, if |y|^4 is `usual`. */
+static inline real fourth_order_trust(real top, real usual) {
+    const real most = K(MOST_SWAY) * usual, found = (top * top) * (top * top);
+    return RARELY(any(found > most)) ? most / larger(found, most) : ONE;
+}
+
+/* A channel's first gain and mean come from its closest pair of successive values, which a spike
+ * cannot be part of. The first move is from the silence before the stream, and is overwritten. */
+static inline void measure_channels(size_t n, const front *f, const num *x) {
+    const guard g = f->guard;
+    *g.measured = ZERO;
+    FOR(i, n) {
+        real move = extent(sub(x[i], g.last[i]));
+        mask counts = (move >= TINY) & (g.moves[i] < K(FIRST_MOVES));
+        mask closest = counts & ((move < g.usual_move[i]) | (g.moves[i] < 2));
+        g.usual_move[i] = pick(closest, move, g.usual_move[i]);
+        AT(f->M, i, i) = pick_num(closest, as_num(1 / larger(move, splat(TINY))), AT(f->M, i, i));
+        centring_guess(f->centring, i, closest, x[i]);
+        g.moves[i] += when(counts, ONE);
+        *g.measured += when(g.moves[i] == K(FIRST_MOVES), ONE);
     }
-    return factor;
 }
 
-/* Updates the mean and the age, and returns the rate for running averages. */
-static inline real guard_learn(size_t n, guard g, mask live, real memory, real spike_factor) {
-    real rate = when(live, 2 / (*g.age + K(2 * n)));
-    real pull = rate * spike_factor;
-    FOR(i, n) g.mean[i] = add(g.mean[i], scale(pull, sub(g.last[i], g.mean[i])));
-    real age = *g.age + when(live, pick(spike_factor < 1, splat(-SETBACK), ONE));
-    *g.age = smaller(larger(age, ZERO), smaller(memory, splat(OLDEST)));
-    return rate;
-}
+/* Writes the centred input u, the output y = M u, and the version z of y to learn from. At least
+ * `needed` channels must move. */
+static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, size_t needed,
+                                       real memory, const num *input, num *restrict u,
+                                       num *restrict y, num *restrict z) {
+    const guard g = f->guard;
+    num *x = take(&work, n);
+    VECTORISED
+    FOR(i, n) {
+        x[i] = pick_num(extent(input[i]) < TINY, as_num(ZERO), input[i]);
+        u[i] = centred(f, i, x[i]);
+    }
+    through(n, f, u, y);
 
-/* More channels make a gradient noisier: `crowding` starts the step that much lower, and leaves
- * its tail as it is. */
-static inline real falling_step(schedule set, guard g, mask live, scalar crowding) {
-    real halving = PARTS * *set.halving; /* complex sources have about half the kurtosis */
-    return when(live, *set.step * halving / (crowding * halving + *g.age));
-}
+    mask fresh = NONE;
+    for (size_t i = 0; i < n && any(negated(fresh)); i++) fresh |= extent(sub(x[i], g.last[i])) > 0;
+    const real counted = when(fresh & (*g.measured >= K(needed)), ONE);
+    if (RARELY(any(*g.measured < K(n)))) measure_channels(n, f, x);
 
-/* Any mixture of sources that share a sign of kurtosis has that sign too. Taking a multiple of
- * |y|^2 - 1 from |y|^4 cancels the effect of an error in the gains. */
-static inline real kurtosis_sign(size_t n, schedule set, guard g, real rate, const num *y) {
-    real sum = ZERO;
-    FOR(i, n) sum += power(y[i]) * (power(y[i]) - 2 * GAUSSIAN_FOURTH_MOMENT);
-    /* It forgets sooner than the other averages, since the first outputs are far from unit power.
-     */
-    *g.fourth +=
-        smaller(4 * rate, ONE) * ((sum * (1 / K(n)) + 2 * GAUSSIAN_FOURTH_MOMENT) - *g.fourth);
-    real found = pick(*g.fourth > GAUSSIAN_FOURTH_MOMENT, ONE, -ONE);
-    return pick(*set.kurtosis_sign == 0, found, *set.kurtosis_sign);
-}
+    const real top = peak(n, y), fit = spike_fit(top), share = counted * fit, damping = *g.damping;
+    VECTORISED
+    FOR(i, n) {
+        const num fitted = scale(fit, y[i]);
+        g.travel[i] += extent(sub(x[i], g.last[i]));
+        g.last[i] = x[i];
+        g.sum[i] = add(g.sum[i], scale(share, u[i]));
+        g.power[i] += counted * power(fitted);
+        z[i] = scale(damping, sub(fitted, f->centring.residue[i]));
+    }
+    *g.count += counted;
+    *g.weight += share;
+    real weight = share * *g.attention;
+    if (RARELY(any((top > K(SPIKE)) | (*g.strain > 0)))) {
+        *g.strain = larger(*g.strain + (counted - K(GROSS) * share), ZERO);
+        weight = when(*g.strain <= K(RUN), weight);
+    }
 
-/* Turns a demixing matrix for u into one for x - mean. */
-static inline void guard_demixing(size_t n, guard g, const num *for_u, num *B, num *mean) {
-    FOR(k, n)
-        FOR(i, n) AT(B, i, k) = scale(g.gain[k], AT(for_u, i, k));
-    copy(n, g.mean, mean);
+    const real age = *g.age;
+    *g.age = smaller(age + counted * *g.pace, smaller(memory, splat(OLDEST)));
+    const mask usable = fresh & (*g.held == 0);
+    return (lesson){usable, age, fit, damping * fit * top, weight, weight * (2 / (age + K(2 * n)))};
 }
 
 #endif

@@ -12,7 +12,16 @@ static inline real splat(scalar a) { return a - (real){0}; }
 static inline scalar first_lane(real a) { return a[0]; }
 static inline mask negated(mask m) { return ~m; }
 static inline real absolute(real a) { return (real)((word)a & ~(word)splat(K(-0.0))); }
+
+/* SSE2 cannot compare 64-bit integers, and gcc 12 crashes if it turns a choice into such a test. */
+#if defined(__SSE2__) && VECTOR_BYTES == 16 && CBSS_BITS == 64
+#include <emmintrin.h>
+static inline real pick(mask m, real a, real b) {
+    return _mm_or_pd(_mm_and_pd((real)m, a), _mm_andnot_pd((real)m, b));
+}
+#else
 static inline real pick(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
+#endif
 
 /* Compilers do not reliably find the single instructions for these four. */
 #if defined(__SSE2__) && VECTOR_BYTES == NATIVE_VECTOR_BYTES

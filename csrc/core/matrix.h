@@ -33,6 +33,12 @@ static inline void mirror(size_t n, num *A) {
         FOR(i, k) AT(A, i, k) = conjugate(AT(A, k, i));
 }
 
+static inline real total(size_t n, const real *terms) {
+    real sum = terms[0];
+    for (size_t i = 1; i < n; i++) sum += terms[i];
+    return sum;
+}
+
 static inline real energy(size_t n, const num *y) {
     real sum = power(y[0]);
     for (size_t i = 1; i < n; i++) sum += power(y[i]);
@@ -101,6 +107,25 @@ static inline void track_moments(size_t n, real rate, const num *restrict x, num
     FOR(k, n)
         FOR(i, n)
             AT(M, i, k) = add(AT(M, i, k), scale(rate, sub(mul_conj(x[i], x[k]), AT(M, i, k))));
+}
+
+/* W is the inverse Cholesky factor of R, stored transposed, and w = W x. This is its exact update
+ * for R <- kept R + rate x x^H, which is stable at any rate. */
+static inline void rewhiten(size_t n, real *work, real kept, real rate, const num *w, num *Wt) {
+    num *earlier = take(&work, n); /* sum of w_j* row_j over the rows above */
+    real level = kept;
+    FOR(k, n) earlier[k] = as_num(ZERO);
+    FOR(i, n) {
+        real next = level + rate * power(w[i]);
+        real gain = root(level / (next * kept));
+        num share = scale(rate / level, w[i]);
+        FOR(k, i + 1) {
+            num old = AT(Wt, k, i);
+            AT(Wt, k, i) = scale(gain, sub(old, mul(share, earlier[k])));
+            earlier[k] = add(earlier[k], mul_conj(old, w[i]));
+        }
+        level = next;
+    }
 }
 
 /* A counter that all lanes share. A restored state may hold anything, so it is kept in range. */

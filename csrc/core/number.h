@@ -70,6 +70,7 @@ static inline real smaller(real a, real b) { return a < b ? a : b; }
 
 #define ZERO splat(0)
 #define ONE splat(1)
+#define NONE (ZERO > 0)
 
 static inline mask is_finite(real a) { return absolute(a) <= SCALAR_MAX; }
 static inline real when(mask m, real a) { return pick(m, a, ZERO); }
@@ -109,6 +110,15 @@ static inline real inner(num a, num b) { return a * b; } /* Re(a b*) */
 static inline real extent(num a) { return absolute(a); } /* the larger part; cannot overflow */
 static inline num pick_num(mask m, num a, num b) { return pick(m, a, b); }
 #endif
+
+/* Holds each part within plus and minus `most`. */
+static inline num clamp(num a, real most) {
+#if CBSS_COMPLEX
+    return (num){smaller(larger(a.re, -most), most), smaller(larger(a.im, -most), most)};
+#else
+    return smaller(larger(a, -most), most);
+#endif
+}
 
 static inline real power(num a) { return inner(a, a); }
 static inline num mul_conj(num a, num b) { return mul(a, conjugate(b)); }

@@ -71,6 +71,12 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
         FOR(i, HELD) state[i] = held[i];                                                       \
     }
 
+#define DEFINE_ANY_SIZE(name)                                                                      \
+    static SPECIALISED void name##_run_any(size_t n, real *restrict state, real *restrict work,    \
+                                           const num *restrict x, num *restrict y, size_t count) { \
+        FOR(t, count) name##_step(n, state, work, x + t * n, y + t * n);                           \
+    }
+
 #define TRY_SIZE(name, N) else if (n == N) PASTE(name, _run_, N)(state, x, y, count);
 
 /* A cbss_method holds CBSS_STATE as a polynomial in n, which takes less flash than a function. */
@@ -80,43 +86,44 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
 #define IS_QUADRATIC(name, n) \
     (CBSS_STATE(name, n) == VALUES(name) + n * (VECTORS(name) + n * MATRICES(name)))
 
-#define DEFINE_METHOD(name)                                                                       \
-    STREAM_SIZES(DEFINE_SIZE, name)                                                               \
-    DEFINE_CHECK(name)                                                                            \
-    _Static_assert(IS_QUADRATIC(name, 3) && IS_QUADRATIC(name, CBSS_MAX_CHANNELS),                \
-                   "the size of " #name " must be quadratic in n");                               \
-    extern const cbss_method EXPORTED(cbss_##name);                                               \
-                                                                                                  \
-    static void name##_begin(size_t n, void *state) { name##_start(CHANNELS(n), state); }         \
-                                                                                                  \
-    static void name##_report(size_t n, void *state, void *B, void *mean) {                       \
-        real stack[STACK_WORK] = {0};                                                             \
-        n = CHANNELS(n);                                                                          \
-        FOR(i, n) ((num *)mean)[i] = as_num(ZERO);                                                \
-        name##_demixing(n, state, WORK(name, n, state, stack), B, mean);                          \
-    }                                                                                             \
-                                                                                                  \
-    static cbss_status name##_run(size_t n, void *state, bool frozen, const void *x, void *y,     \
-                                  size_t count) {                                                 \
-        n = CHANNELS(n);                                                                          \
-        real stack[STACK_WORK], *work = WORK(name, n, state, stack);                              \
-        if (!all_finite(count * n * PARTS, x)) return CBSS_BAD_INPUT;                             \
-        if (frozen) run_frozen(&EXPORTED(cbss_##name), n, state, work, x, y, count);              \
-        STREAM_SIZES(TRY_SIZE, name)                                                              \
-        else FOR(t, count) name##_step(n, state, work, (const num *)x + t * n, (num *)y + t * n); \
-        bool finite = all_finite(count * n * PARTS, y) && name##_finite(n, state);                \
-        return finite ? CBSS_OK : CBSS_DIVERGED;                                                  \
-    }                                                                                             \
-                                                                                                  \
-    const cbss_method EXPORTED(cbss_##name) = {CBSS_SETTINGS(name) * sizeof(scalar),              \
-                                               sizeof(num),                                       \
-                                               sizeof(scalar),                                    \
-                                               VALUES(name),                                      \
-                                               VECTORS(name),                                     \
-                                               MATRICES(name),                                    \
-                                               name##_begin,                                      \
-                                               name##_run,                                        \
-                                               name##_report,                                     \
+#define DEFINE_METHOD(name)                                                                   \
+    STREAM_SIZES(DEFINE_SIZE, name)                                                           \
+    DEFINE_ANY_SIZE(name)                                                                     \
+    DEFINE_CHECK(name)                                                                        \
+    _Static_assert(IS_QUADRATIC(name, 3) && IS_QUADRATIC(name, CBSS_MAX_CHANNELS),            \
+                   "the size of " #name " must be quadratic in n");                           \
+    extern const cbss_method EXPORTED(cbss_##name);                                           \
+                                                                                              \
+    static void name##_begin(size_t n, void *state) { name##_start(CHANNELS(n), state); }     \
+                                                                                              \
+    static void name##_report(size_t n, void *state, void *B, void *mean) {                   \
+        real stack[STACK_WORK] = {0};                                                         \
+        n = CHANNELS(n);                                                                      \
+        FOR(i, n) ((num *)mean)[i] = as_num(ZERO);                                            \
+        name##_demixing(n, state, WORK(name, n, state, stack), B, mean);                      \
+    }                                                                                         \
+                                                                                              \
+    static cbss_status name##_run(size_t n, void *state, bool frozen, const void *x, void *y, \
+                                  size_t count) {                                             \
+        n = CHANNELS(n);                                                                      \
+        real stack[STACK_WORK], *work = WORK(name, n, state, stack);                          \
+        if (!all_finite(count * n * PARTS, x)) return CBSS_BAD_INPUT;                         \
+        if (frozen) run_frozen(&EXPORTED(cbss_##name), n, state, work, x, y, count);          \
+        STREAM_SIZES(TRY_SIZE, name)                                                          \
+        else name##_run_any(n, state, work, x, y, count);                                     \
+        bool finite = all_finite(count * n * PARTS, y) && name##_finite(n, state);            \
+        return finite ? CBSS_OK : CBSS_DIVERGED;                                              \
+    }                                                                                         \
+                                                                                              \
+    const cbss_method EXPORTED(cbss_##name) = {CBSS_SETTINGS(name) * sizeof(scalar),          \
+                                               sizeof(num),                                   \
+                                               sizeof(scalar),                                \
+                                               VALUES(name),                                  \
+                                               VECTORS(name),                                 \
+                                               MATRICES(name),                                \
+                                               name##_begin,                                  \
+                                               name##_run,                                    \
+                                               name##_report,                                 \
                                                ONLY_CHANNELS};
 
 CBSS_METHODS(DEFINE_METHOD)

@@ -1,6 +1,6 @@
 /* Normalised separation: Macchi and Moreau, "Source separation without explicit decorrelation". */
 #include "../core/gains.h"
-#include "../core/guard.h"
+#include "../core/schedule.h"
 
 /* Adds mu dh to H, where dh is eq. 29 for N sources and mu carries the sign eps:
  *
@@ -83,9 +83,13 @@ static inline void ns_published_demixing(size_t n, real *state, real *work, num 
 /* Samples per move. Bounding the steps of single samples would bias heavy tails. */
 enum { NS_PERIOD = 16 };
 
+static inline front ns_front(ns s) { return (front){s.B, PLAIN, s.rho, s.guard, s.centring}; }
+
 static inline void ns_start(size_t n, real *state) {
-    ns s = ns_layout(n, state);
-    set_unit_diagonal(n, s.B);
+    const ns s = ns_layout(n, state);
+    const front f = ns_front(s);
+    guard_start(n, &f);
+    tails_start(n, s.schedule, s.tails);
     set_unit_diagonal(n, s.rho);
     set_unit_diagonal(n, s.moments);
 }
@@ -125,28 +129,30 @@ static inline void ns_move(size_t n, ns s, real *work, real barrier) {
 }
 
 static inline void ns_step(size_t n, real *state, real *work, const num *x, num *y) {
-    ns s = ns_layout(n, state);
-    num *u = take(&work, n), *limited = take(&work, n);
+    const ns s = ns_layout(n, state);
+    const front f = ns_front(s);
+    num *u = take(&work, n), *z = take(&work, n);
     real *unit_gains = take_reals(&work, n);
 
-    mask live = guard_admit(n, s.guard, work, x, u).live;
-    apply(n, s.B, u, y);
-    real mu = falling_step(s.schedule, s.guard, live, K(n * n) / 4);
-    real rate = guard_learn(n, s.guard, live, *s.schedule.memory, limit_spike(n, y, limited));
-    real eps = kurtosis_sign(n, s.schedule, s.guard, rate, limited);
+    const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, z);
+    const real mu = falling_step(s.schedule, l, K(n * n) / 4);
+    const real trust = track_tails(n, s.tails, l.rate, l.top, z);
 
     /* With beta below 2, two outputs on one source would be a local maximum. This offset gives
      * the least noise at beta = 3. */
-    real offset = (K(n) - K(2 + 1. / PARTS)) + *s.guard.fourth * K(1. / 3);
+    const real offset = (K(n) - K(2 + 1. / PARTS)) + *s.tails.pooled * K(1. / 3);
+    const real uphill = s.tails.signs[0] * trust * mu / *s.tails.pooled;
     FOR(i, n) unit_gains[i] = ONE;
-    real uphill = eps * mu / larger(*s.guard.fourth, ONE);
-    ns_climb(n, work, uphill, 3, offset, limited, limited, unit_gains, s.rho, s.rho, s.pending);
-    track_moments(n, rate, limited, s.moments);
+    ns_climb(n, work, uphill, 3, offset, z, z, unit_gains, s.rho, s.rho, s.pending);
+    track_moments(n, l.rate, z, s.moments);
     if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu * K(0.25 * NS_PERIOD));
+    const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
+    review_tails(n, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */
 }
 
 static inline void ns_demixing(size_t n, real *state, real *work, num *B, num *mean) {
-    ns s = ns_layout(n, state);
-    guard_demixing(n, s.guard, s.B, B, mean);
+    const ns s = ns_layout(n, state);
+    copy(n * n, s.B, B);
+    copy(n, s.centring.mean, mean);
     (void)work;
 }

@@ -4,7 +4,7 @@
  * Both are updated row by row, so the state holds their transposes, Wt and Qt.
  */
 #include "../core/gains.h"
-#include "../core/guard.h"
+#include "../core/schedule.h"
 
 enum { PWS_REPAIR_PERIOD = 64 };
 
@@ -35,14 +35,15 @@ static inline void rotate_rows(size_t n, size_t j, const real *c, const num *s, 
         }
 }
 
-/* One Givens rotation per pair of outputs, up the gradient of eq. 5. */
-static inline void pws_rotate(size_t n, real *work, real mu, const num *y, num *Qt) {
+/* One Givens rotation per pair of outputs, up the gradient of eq. 5. There p is |y|^2, and mu
+ * carries the sign. */
+static inline void pws_rotate(size_t n, real *work, real mu, const real *p, const num *y, num *Qt) {
     real *c = take_reals(&work, n);
     num *s = take(&work, n);
     FOR(j, n) {
         FOR(i, j) {
             /* The tangent of half the angle gives an exact rotation with no trigonometry. */
-            num t = scale(K(0.5) * mu * (power(y[i]) - power(y[j])), mul_conj(y[i], y[j]));
+            num t = scale(K(0.5) * mu * (p[i] - p[j]), mul_conj(y[i], y[j]));
             real twice_inverse = 2 / (1 + power(t));
             c[i] = twice_inverse - 1;
             s[i] = scale(twice_inverse, t);
@@ -80,6 +81,7 @@ static inline void pws_published_start(size_t n, real *state) {
 static inline void pws_published_step(size_t n, real *state, real *work, const num *x, num *y) {
     pws_published s = pws_published_layout(n, state);
     num *w = take(&work, n);
+    real *p = take_reals(&work, n);
     FOR(i, n) {
         num residual = x[i];
         FOR(k, i) residual = add(residual, mul(AT(s.Tt, k, i), x[k]));
@@ -89,7 +91,8 @@ static inline void pws_published_step(size_t n, real *state, real *work, const n
     }
     apply_transposed(n, s.Qt, w, y);
     track_gains(n, *s.gain_step, w, s.gamma, s.lambda);
-    pws_rotate(n, work, *s.step * *s.kurtosis_sign, y, s.Qt);
+    FOR(i, n) p[i] = power(y[i]);
+    pws_rotate(n, work, *s.step * *s.kurtosis_sign, p, y, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
 }
 
@@ -104,52 +107,54 @@ static inline void pws_published_demixing(size_t n, real *state, real *work, num
 
 /* ---- Safe: W is the inverse Cholesky factor of the running covariance ---- */
 
-static inline void pws_start(size_t n, real *state) {
-    pws s = pws_layout(n, state);
-    set_unit_diagonal(n, s.Qt);
-    set_unit_diagonal(n, s.Wt);
+static inline front pws_front(pws s) {
+    return (front){s.Wt, TRIANGULAR, NULL, s.guard, s.centring};
 }
 
-/* The exact update of W for R <- (1 - rate) R + rate x x^H, which is stable at any rate. */
-static inline void pws_whiten(size_t n, real *work, real rate, const num *w, num *Wt) {
-    num *earlier = take(&work, n); /* sum of w_j* row_j over the rows above */
-    real kept = 1 - rate, level = kept;
-    FOR(k, n) earlier[k] = as_num(ZERO);
-    FOR(i, n) {
-        real next = level + rate * power(w[i]);
-        real gain = root(level / (next * kept));
-        num share = scale(rate / level, w[i]);
-        FOR(k, i + 1) {
-            num old = AT(Wt, k, i);
-            AT(Wt, k, i) = scale(gain, sub(old, mul(share, earlier[k])));
-            earlier[k] = add(earlier[k], mul_conj(old, w[i]));
-        }
-        level = next;
-    }
+static inline void pws_start(size_t n, real *state) {
+    const pws s = pws_layout(n, state);
+    const front f = pws_front(s);
+    guard_start(n, &f);
+    tails_start(n, s.schedule, s.tails);
+    set_unit_diagonal(n, s.Qt);
+}
+
+/* z = Q times what the guard made of w. That is mostly a multiple of y. */
+static inline void turn_guarded(size_t n, pws s, real *work, lesson l, const num *y,
+                                num *restrict z) {
+    const real damping = *s.guard.damping;
+    FOR(i, n) z[i] = scale(damping * l.fit, y[i]);
+    if (!RARELY(any(peak(n, s.centring.residue) > 0))) return;
+    num *residue = take(&work, n);
+    apply_transposed(n, s.Qt, s.centring.residue, residue);
+    FOR(i, n) z[i] = sub(z[i], scale(damping, residue[i]));
 }
 
 static inline void pws_step(size_t n, real *state, real *work, const num *x, num *y) {
-    pws s = pws_layout(n, state);
-    num *u = take(&work, n), *w = take(&work, n), *limited = take(&work, n);
+    const pws s = pws_layout(n, state);
+    const front f = pws_front(s);
+    num *u = take(&work, n), *w = take(&work, n), *guarded_w = take(&work, n), *z = take(&work, n);
+    real *p = take_reals(&work, n);
 
-    mask live = guard_admit(n, s.guard, work, x, u).live;
-    apply_transposed(n, s.Wt, u, w);
+    const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, w, guarded_w);
     apply_transposed(n, s.Qt, w, y);
-    real mu = falling_step(s.schedule, s.guard, live, K(n) / 2);
-    real spike_factor = limit_spike(n, y, limited);
-    real rate = guard_learn(n, s.guard, live, *s.schedule.memory, spike_factor);
-    real eps = kurtosis_sign(n, s.schedule, s.guard, rate, limited);
+    turn_guarded(n, s, work, l, y, z);
+    rewhiten(n, work, 1 - l.rate, l.rate, guarded_w, s.Wt);
 
-    FOR(i, n) w[i] = scale(spike_factor, w[i]);
-    pws_whiten(n, work, rate, w, s.Wt);
-    real top = peak(n, limited);
-    top *= top;
-    pws_rotate(n, work, eps * mu / (1 + 4 * mu * (top * top)), limited, s.Qt);
+    /* Less a Gaussian's share, the terms of two outputs of opposite sign add no noise of their own.
+     */
+    const real top = peak(n, z);
+    const real trust = track_tails(n, s.tails, l.rate, top, z);
+    FOR(i, n) p[i] = s.tails.signs[i] * (power(z[i]) - GAUSSIAN_FOURTH_MOMENT);
+    const real mu = falling_step(s.schedule, l, K(n) / 2);
+    pws_rotate(n, work, trust * mu / (1 + 4 * mu * ((top * top) * (top * top))), p, z, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
+    const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
+    review_tails(n, s.schedule, s.tails, reviewed, *s.centring.seen);
 }
 
 static inline void pws_demixing(size_t n, real *state, real *work, num *B, num *mean) {
-    pws s = pws_layout(n, state);
+    const pws s = pws_layout(n, state);
     pws_combine(n, work, s.Qt, s.Wt, B);
-    guard_demixing(n, s.guard, B, B, mean);
+    copy(n, s.centring.mean, mean);
 }

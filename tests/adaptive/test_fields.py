@@ -38,10 +38,10 @@ def test_the_views_cover_all_that_c_writes_once(kind, dtype):
 def test_views_have_the_type_shape_and_order_of_c(dtype):
     separator = cbss.NS().fit(mixed(500, 3, dtype))
     fields = separator._stream.stages[-1].fields
-    B, gain, age = fields["B"], fields["guard.gain"], fields["guard.age"]
-    assert (B.shape, gain.shape, age.shape) == ((3, 3), (3,), ())
-    assert (B.dtype, gain.dtype) == (dtype, B.real.dtype)
-    assert_same_bits(B * gain, separator.components_)
+    B, move, age = fields["B"], fields["guard.usual_move"], fields["guard.age"]
+    assert (B.shape, move.shape, age.shape) == ((3, 3), (3,), ())
+    assert (B.dtype, move.dtype) == (dtype, B.real.dtype)
+    assert_same_bits(B, separator.components_)
 
 
 @each(ADAPTIVE)

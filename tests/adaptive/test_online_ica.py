@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
-from support import HARD, index_db, random_mixtures, sources
+from scipy import signal, stats
+from support import F1, HARD, index_db, random_mixtures, sources, with_noise
 
 import cbss
 from cbss.papers.speech_like import speech_like
@@ -70,3 +71,79 @@ def test_sources_that_begin_steady_and_gaussian_leave_no_saddle():
 def test_every_pair_of_readers(readers):
     for pair in itertools.permutations(readers, 2):
         assert index_db(cbss.OnlineICA().fit(np.column_stack(pair) @ HARD.T), HARD) < -30
+
+
+def waveforms(rng):
+    t = np.linspace(0, 8, 2000)[:, None] * [2, 3, 7] + rng.uniform(0, 7, 3)
+    waves = np.column_stack([np.sin(t[:, 0]), signal.square(t[:, 1]), signal.sawtooth(t[:, 2])])
+    return waves + 0.2 * rng.normal(size=t.shape)
+
+
+def heartbeats(rng):
+    beats = np.arange(3000)[:, None] % rng.integers([150, 110, 80], [190, 140, 100]) == 75
+    shape = np.diff(signal.windows.gaussian(17, 2), 2)
+    return signal.lfilter(shape, 1, beats, axis=0) + 0.004 * rng.normal(size=beats.shape)
+
+
+CORRELATED = {
+    "waveforms": waveforms,
+    "heartbeats": heartbeats,
+    "low-pass": lambda rng: signal.lfilter([1], [1, -0.97], rng.laplace(size=(30_000, 3)), axis=0),
+    "resonance": lambda rng: signal.lfilter([1], [1, -1.7, 0.9], rng.random((30_000, 3)), axis=0),
+    "oversampled": lambda rng: signal.resample_poly(rng.laplace(size=(3000, 3)), 12, 1),
+    "held symbols": lambda rng: rng.choice([-1.0, 1], (600, 3)).repeat(50, 0),
+}
+
+
+@pytest.mark.parametrize("name", CORRELATED)
+def test_correlated_samples(name):
+    found = []
+    for seed, A in enumerate(random_mixtures(3, 10)):
+        s = CORRELATED[name](np.random.default_rng(seed))
+        found.append(index_db(cbss.OnlineICA().fit(s / s.std(0) @ A.T), A))
+    assert np.sort(found)[-2] < -15
+    assert np.median(found) < -18
+
+
+def test_sensor_noise_in_the_innovations_does_not_bias_it():
+    s = signal.resample_poly(np.random.default_rng(0).laplace(size=(3000, 2)), 16, 1)
+    x = with_noise(s @ F1.T, 25)
+    assert index_db(cbss.OnlineICA().fit(x), F1) < -22
+
+
+def orders(x, A):
+    """Which source each output carries, whenever they have been separated for 1000 samples."""
+    C = cbss.OnlineICA().process_with_trajectory(x, every=200).demixing @ A
+    separated = signal.lfilter(np.ones(5), 1, cbss.md_index(C) < 0.1) == 5
+    return {tuple(order) for order in abs(C[separated]).argmax(2)}
+
+
+@pytest.mark.parametrize("mishap", ["pause", "louder", "step", "dead"])
+def test_a_source_keeps_its_output(mishap):
+    for seed, A in enumerate(random_mixtures(3, 5)):
+        s, middle = sources("Laplace", 30_000, 3, seed), slice(8000, 20_000)
+        s[middle] *= {"pause": [0, 1, 1], "louder": 300}.get(mishap, 1)
+        x = s @ A.T
+        x[middle] += 40 * (mishap == "step")
+        x[middle, 1] *= mishap != "dead"
+        assert len(orders(x, A)) == 1
+
+
+def test_a_reader_keeps_an_output(readers):
+    for pair in itertools.combinations(readers, 2):
+        assert len(orders(np.column_stack(pair) @ HARD.T, HARD)) == 1
+
+
+def test_a_filtered_eeg(data):
+    import mne
+
+    raw = mne.io.read_raw_edf(next(data.glob("eeg/*.edf")), preload=True, verbose=False)
+    x, ica = raw.filter(1, None, verbose=False).get_data().T, cbss.OnlineICA()
+    assert np.mean(abs(ica.process(x)).max(1) > 100) < 0.01
+
+    def information_removed(B):
+        entropies = (stats.differential_entropy(y[:-400]).sum() for y in (x, x @ B.T))
+        return next(entropies) - next(entropies) + np.linalg.slogdet(B)[1]
+
+    principal_axes = np.linalg.eigh(np.cov(x.T))[1].T
+    assert information_removed(ica.components_) > information_removed(principal_axes) + 1

@@ -124,3 +124,9 @@ def test_a_start_and_a_limit(frames, criterion):
 def test_bad_matrices_are_named(matrices, cause):
     with pytest.raises(ValueError, match=cause):
         cbss.joint_diagonalize(matrices)
+
+
+def test_rotations_of_matrices_that_lack_full_rank():
+    A = np.random.default_rng(0).normal(size=(4, 3))
+    result = cbss.joint_diagonalize(A @ exact_set(np.eye(3)) @ A.T, "orthogonal")
+    assert cbss.separation_index(result.demixing @ A) < 1e-12

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mishaps import mishaps
 from support import (
     ADAPTIVE,
     DTYPES,
@@ -19,6 +20,8 @@ from support import (
 
 import cbss
 from cbss.lab.job.sources import LAWS
+from cbss.lab.report.totals import Total
+from cbss.reference import arithmetic, score
 
 
 def assert_stream_matches(separator, x, monkeypatch):
@@ -67,6 +70,68 @@ def test_stream_with_more_sensors_than_sources(kind, dtype):
     x[150:190] = 0
     separator = kind(n_sources=3)
     assert_same_bits(separator.process(x), cbss.reference.process(separator, x).outputs)
+
+
+def assert_trials_match(separator, recordings, monkeypatch):
+    """The reference runs the recordings as one batch. C runs them as streams, as sweeps of one
+    trial, and as one sweep in which they share vectors."""
+    batch = np.array(list(recordings.values()))
+    expected = cbss.reference.process(separator, batch)
+    indices = score.separation_index(arithmetic.power(np.moveaxis(expected.demixing, 0, -1)))
+
+    def summed_indices(x):
+        study = {"mixing": np.eye(x.shape[2]), "sources": x, "trials": len(x), "dtype": x.dtype}
+        return cbss.sweep(separator, **study)._tally.totals[0, :, Total.INDEX]
+
+    for _ in every_instruction_set(monkeypatch):
+        alone = []
+        for (name, x), outputs, demixing, index in zip(recordings.items(), *expected, indices):
+            separator.reset()
+            np.testing.assert_array_equal(separator.process(x), outputs, err_msg=name)
+            assert_same_bits(separator.components_, demixing)
+            alone.append(summed_indices(x[None]))
+            assert alone[-1][-1] == index, name
+        assert_same_bits(summed_indices(batch), arithmetic.total(alone))
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_mishaps(kind, dtype, monkeypatch):
+    assert_trials_match(kind(), mishaps(dtype), monkeypatch)
+
+
+@each(SAFE)
+def test_mishaps_in_a_sweep_with_memory(kind, monkeypatch):
+    """So short a memory takes the gain towards an absent source to its bound."""
+    batch = np.array(list(mishaps("float32").values()))[:, :1200]
+    study = {"mixing": np.eye(3), "sources": batch, "trials": len(batch), "dtype": "float32"}
+    assert_sweep_matches(kind(memory=30), monkeypatch, **study)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_mishaps_with_more_sensors_than_sources(dtype, monkeypatch):
+    recordings, separator = mishaps(dtype, sensors=4), cbss.EASI(n_sources=3)
+    recordings["dead channel"] = recordings["light tails"] * np.array([1, 0, 1, 1], dtype)
+    batch = np.array(list(recordings.values()))
+    expected = cbss.reference.process(separator, batch).outputs
+    for _ in every_instruction_set(monkeypatch):
+        for name, outputs in zip(recordings, expected):
+            separator.reset()
+            np.testing.assert_array_equal(separator.process(recordings[name]), outputs, name)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_mishaps_in_a_sweep_with_more_sensors_than_sources(dtype, monkeypatch):
+    batch = np.array(list(mishaps(dtype).values()))[:, :1200]
+    mixing = np.vstack([np.eye(3), [0, 0, 0], [0.5, -1, 0.3]])
+    study = {"mixing": mixing, "sources": batch, "trials": len(batch), "dtype": dtype}
+    assert_sweep_matches(cbss.EASI(), monkeypatch, **study)
+
+
+@each([cbss.NS, cbss.PWS, cbss.EASI])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_stream_with_a_given_sign(kind, sign, monkeypatch):
+    assert_stream_matches(kind(kurtosis_sign=sign), mixed(100, 2, "float32"), monkeypatch)
 
 
 def test_reference_takes_a_batch():

@@ -12,6 +12,7 @@ from ..._support import checks, storage, text
 from ..._support.extras import require
 from ..job import encoding
 from ..job.design import Design
+from ..job.revisions import repeats
 from . import plots
 from .replay import Replay, replay
 from .totals import BIN_EDGES, BINS, Tally, Total
@@ -25,7 +26,8 @@ class SweepResult:
     With a list or dict of separators, the first axis is "separator".
     """
 
-    def __init__(self, design: Design, tally: Tally) -> None:
+    def __init__(self, design: Design, tally: Tally, version: int = storage.VERSION) -> None:
+        self._version = version  # the format version of the release that ran the trials
         self._design, self._tally, self._study = design, tally, design.studies[0]
         self.grid, self.scenario, self.separators = design.axes, design.scenario, design.separators
         self.n_sources = len(self._study.laws)
@@ -132,9 +134,13 @@ class SweepResult:
         """Runs one trial again, in the cell that has the given value on each axis."""
         shape, per_study = self._design.shape, len(self._study.settings)
         position = int(np.ravel_multi_index(self._design.cell(cell), shape)) if shape else 0
-        return replay(
-            self._design.studies[position // per_study], position % per_study, trial, samples
-        )
+        study = self._design.studies[position // per_study]
+        if not repeats(study, self._version):
+            raise ValueError(
+                "this result comes from an earlier version of the recursion, so its trials cannot "
+                "be replayed; run the sweep again"
+            )
+        return replay(study, position % per_study, trial, samples)
 
     def table(self, rows: int | None = None) -> str:
         """One line per cell, or for the first so many."""
@@ -197,7 +203,9 @@ class SweepResult:
     def save(self, path: storage.PathLike) -> None:
         """Writes the result with its settings and seed. `cbss.load` reads it."""
         header, arrays = encoding.encode(self._design)
-        storage.write(path, "sweep", header, arrays | self._tally._asdict())
+        storage.write(
+            path, "sweep", header | {"run with": self._version}, arrays | self._tally._asdict()
+        )
 
     @classmethod
     def load(cls, path: storage.PathLike) -> "SweepResult":
@@ -219,4 +227,4 @@ class SweepResult:
             (cells,),
         ]:
             raise ValueError("its sums do not fit its settings")
-        return cls(design, tally)
+        return cls(design, tally, int(header.get("run with", header["version"])))

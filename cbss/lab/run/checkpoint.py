@@ -6,6 +6,7 @@ import time
 from ..._support import checks, storage
 from ..job.design import Design
 from ..job.encoding import fingerprint
+from ..job.revisions import repeats
 from ..report.totals import BATCH, Collector, Tally
 from .tasks import TaskShape
 
@@ -16,7 +17,7 @@ INTERVAL = 1.0  # seconds, or more if writing would take over a twentieth of the
 class Checkpoint:
     def __init__(self, path: storage.PathLike, design: Design) -> None:
         self.path, self.study, self.fingerprint = path, design.studies[0], fingerprint(design)
-        self._due = 0.0
+        self._studies, self._due = design.studies, 0.0
 
     def resume(self) -> tuple[TaskShape, Collector] | None:
         if not os.path.exists(self.path):
@@ -24,7 +25,8 @@ class Checkpoint:
         if os.path.getsize(self.path) > MAX_BYTES:
             raise ValueError(f"{self.path} is over {MAX_BYTES >> 30} GiB, so not a checkpoint")
         with storage.reading(self.path, "checkpoint") as (header, arrays):
-            if header["fingerprint"] == self.fingerprint:
+            same_settings = header["fingerprint"] == self.fingerprint
+            if same_settings and all(repeats(study, header["version"]) for study in self._studies):
                 shape = TaskShape(*(checks.whole_number(v, "its tasks") for v in header["shape"]))
                 collector = Collector(shape.per_cell(self.study))
                 collector.count = checks.whole_number(header["count"], "its count", 0)
@@ -37,6 +39,12 @@ class Checkpoint:
                     raise ValueError("its sums do not fit its count")
                 collector.finished, collector.subtrees = tallies[:cut], tallies[cut:]
                 return shape, collector
+        if same_settings:
+            raise ValueError(
+                f"{self.path} holds trials of an earlier version of these recursions, which must "
+                "not be mixed with new ones; finish it with the cbss that began it, or use another "
+                "path to start afresh"
+            )
         raise ValueError(
             f"{self.path} is the checkpoint of a sweep with other settings; "
             "use those, or another path"

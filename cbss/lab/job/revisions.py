@@ -1,0 +1,14 @@
+"""Which trials of an earlier release can still be run again to the same bits."""
+
+from .study import Study
+
+# The format version since which each recursion has had the bits that it has now.
+SINCE = {"ns_published": 1, "pws_published": 1, "easi_published": 1}
+GUARDED_SINCE = 2  # the safe forms and the subspace stage
+
+
+def repeats(study: Study, version: int) -> bool:
+    """Whether this study gives what it gave in a release that wrote files of that version."""
+    has_subspace_stage = study.sensors > len(study.laws)
+    since = GUARDED_SINCE if has_subspace_stage else SINCE.get(study.method, GUARDED_SINCE)
+    return version >= since

@@ -1,0 +1,50 @@
+/* The step and the signs of the safe recursions that climb a fourth-order contrast. */
+#ifndef CBSS_SCHEDULE_H
+#define CBSS_SCHEDULE_H
+
+#include "review.h"
+
+enum {
+    NIMBLE = 4,    /* |y|^4 is forgotten this much sooner, as the first outputs are far too loud */
+    POOLING = 512, /* samples until an output's own kurtosis begins to outweigh that of all */
+};
+
+/* More channels make a gradient noisier: `crowding` starts the step that much lower, and leaves
+ * its tail as it is. */
+static inline real falling_step(schedule set, lesson l, scalar crowding) {
+    real halving = PARTS * *set.halving; /* complex sources have about half the kurtosis */
+    return l.weight * (*set.step * halving / (crowding * halving + l.age));
+}
+
+static inline void tails_start(size_t n, schedule set, tails t) {
+    *t.pooled = ONE;
+    FOR(i, n) t.signs[i] = pick(*set.kurtosis_sign == 0, -ONE, *set.kurtosis_sign);
+}
+
+/* Follows each output's mean of |y|^4, and returns the weight of this sample in such a term.
+ * `top` is the peak of z.
+ * Taking a multiple of |y|^2 - 1 from it cancels the effect of an error in the gain. */
+static inline real track_tails(size_t n, tails t, real rate, real top, const num *z) {
+    const real trust = fourth_order_trust(top, *t.pooled);
+    rate = smaller(K(NIMBLE) * rate, ONE) * trust;
+    const scalar twice = 2 * GAUSSIAN_FOURTH_MOMENT;
+    VECTORISED
+    FOR(i, n) t.fourth[i] += rate * (power(z[i]) * (power(z[i]) - twice) + twice - t.fourth[i]);
+    return trust;
+}
+
+/* Gives each output its sign of kurtosis, after `seen` samples. At first they go by all outputs
+ * together, which is less noisy. */
+static inline void review_tails(size_t n, schedule set, tails t, mask due, real seen) {
+    if (!any(due)) return;
+    const real pooled = total(n, t.fourth) * K(1. / n);
+    const real pooling = K(POOLING) / larger(seen, splat(POOLING));
+    *t.pooled = pick(due, larger(pooled, ONE), *t.pooled);
+    FOR(i, n) {
+        mask heavy = t.fourth[i] + pooling * (pooled - t.fourth[i]) > GAUSSIAN_FOURTH_MOMENT;
+        real sign = pick(*set.kurtosis_sign == 0, pick(heavy, ONE, -ONE), *set.kurtosis_sign);
+        t.signs[i] = pick(due, sign, t.signs[i]);
+    }
+}
+
+#endif

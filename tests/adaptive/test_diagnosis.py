@@ -1,0 +1,76 @@
+"""A method that cannot separate by its nature says so, and names one that can."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+from support import HARD, SAFE, each, index_db, sources
+
+import cbss
+
+CLASSIC = [cbss.NS, cbss.PWS, cbss.EASI]
+
+
+def gaussian(samples, n, seed=0):
+    return np.random.default_rng(seed).normal(size=(samples, n))
+
+
+def assert_both_tell(kind, x, cause):
+    with pytest.warns(cbss.SeparabilityWarning, match=cause) as said:
+        kind().fit(x)
+    stream = kind()
+    for block in np.array_split(x, 77):
+        stream.process(block)
+    assert stream.problem_ == str(said[0].message)
+    assert pickle.loads(pickle.dumps(stream)).problem_ == stream.problem_
+
+
+@each(SAFE)
+@pytest.mark.parametrize(("samples", "pole"), [(3000, 0), (50_000, 0), (50_000, 0.9)])
+def test_gaussian_sources(kind, samples, pole):
+    x = lfilter([1], [1, -pole], gaussian(samples, 2), axis=0) @ HARD.T
+    assert_both_tell(kind, x, "Gaussian.*CorrelationMatching")
+
+
+@each(SAFE)
+def test_one_gaussian_source_is_no_problem(kind):
+    s = np.column_stack([gaussian(30_000, 1), sources("uniform", 30_000, 1, seed=1)])
+    separator = kind().fit(s @ HARD.T)
+    assert separator.problem_ is None
+    assert index_db(separator, HARD) < -20
+
+
+def test_mixed_signs():
+    s = np.hstack([sources("uniform", 30_000, 2), sources("Laplace", 30_000, 2, seed=1)])
+    x = s @ np.linalg.qr(gaussian(4, 4))[0]
+    assert_both_tell(cbss.NS, x, "one sign.*OnlineICA")
+    assert cbss.EASI().fit(x).problem_ is None
+
+
+@each(CLASSIC)
+def test_bpsk_in_a_complex_mixture(kind):
+    x = sources("binary", 10_000, 3) @ gaussian(3, 6).view(complex)
+    assert_both_tell(kind, x, "not circular.*OnlineICA")
+    assert cbss.OnlineICA().fit(x).problem_ is None
+
+
+@each(CLASSIC)
+def test_sources_that_a_filter_made_nearly_gaussian(kind):
+    x = lfilter([1], [1, -0.97], sources("Laplace", 60_000, 2), axis=0) @ HARD.T
+    assert_both_tell(kind, x, "OnlineICA can")
+
+
+def test_a_wrong_sign_and_a_dead_channel_show_in_the_attribute():
+    x = sources("4-PAM", 10_000, 2) @ HARD.T
+    assert "Set it to -1" in cbss.PWS(kurtosis_sign=1).fit(x).problem_
+    separator = cbss.PWS().fit(x)
+    assert "stopped changing" in separator.partial_fit(x * [1, 0]).problem_
+    assert separator.partial_fit(x).problem_ is None
+
+
+@each(SAFE)
+@pytest.mark.parametrize("law", ["uniform", "Laplace"])
+def test_no_false_alarm_at_any_length(kind, law):
+    for seed, samples in enumerate([100, 1100, 2000, 5000, 20_000] * 4):
+        assert kind().fit(sources(law, samples, 2, seed) @ HARD.T).problem_ is None

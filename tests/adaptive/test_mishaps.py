@@ -1,0 +1,161 @@
+"""No start or mishap does lasting harm to a safe form."""
+
+import numpy as np
+import pytest
+from support import SAFE, each, index_db, mild_mixture, sources
+
+import cbss
+
+SAMPLES = 40_000
+A = mild_mixture(3) @ [[1, 0.5, 0], [0, 1, 0.5], [0.5, 0, 1]]
+T = np.arange(SAMPLES)[:, None]
+NOISE = np.random.default_rng(9).normal(size=(SAMPLES, 3))
+FIRST = np.array([True, False, False])
+
+
+def during(start, stop):
+    return (start <= T) & (stop > T)
+
+
+def integers(x, peak):
+    return np.round(x * peak / abs(x).max()).astype(np.int16)
+
+
+MISHAPS = {
+    "tiny first sample": lambda s: np.where(T == 0, 1e-14 * s, s) @ A.T,
+    "fade-in": lambda s: (s * np.minimum(1, T / 2000) ** 4) @ A.T,
+    "loud start": lambda s: np.where(T < 500, 1e5 * s, s) @ A.T,
+    "pop in one channel": lambda s: s @ A.T + 1e3 * NOISE * (during(0, 200) & FIRST),
+    "late source": lambda s: np.where(during(0, 27_000) & FIRST, 0, s) @ A.T,
+    "late source, 16 bits": lambda s: integers((s * ~(during(0, 9000) & FIRST)) @ A.T, 30_000),
+    "all start late": lambda s: (s * (T > 9000)) @ A.T + 1e-3 * NOISE,
+    "all pause": lambda s: (s * ~during(8000, 20_000)) @ A.T + 1e-2 * NOISE,
+    "packets": lambda s: (s * (T % 2500 < 1500)) @ A.T + 1e-2 * NOISE,
+    "five times louder": lambda s: np.where(T > 15_000, 5 * s, s) @ A.T,
+    "dropout from an offset": lambda s: (s @ A.T + 300) * ~(during(9000, 15_000) & FIRST),
+    "artefact": lambda s: s @ A.T + 1e3 * NOISE * (during(20_000, 20_100) & FIRST),
+    "outliers": lambda s: np.where(NOISE > 3.2, -9999, s @ A.T),
+    "quiet integers": lambda s: integers(s @ A.T, 100),
+    "offset step": lambda s: s @ A.T + [20, -5, 2] * (T > 17_000),
+    "drift": lambda s: s @ A.T + [6, -4, 3] * T / SAMPLES,
+}
+
+
+def blown_up(y):
+    """The share of samples."""
+    return np.mean(abs(y).max(1) > 100)
+
+
+@each(SAFE)
+@pytest.mark.parametrize("law", ["uniform", "Laplace"])
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_it_separates_after(kind, law, mishap):
+    x, separator = MISHAPS[mishap](sources(law, SAMPLES, 3, seed=4)), kind()
+    y = np.vstack([separator.process(block) for block in np.split(x, 40)])
+    assert index_db(separator, A) < -18
+    assert blown_up(y) < 0.01
+    loud_values = np.quantile(abs(y[-2500:]), 0.9, axis=0)
+    assert 0.8 < loud_values.min() <= loud_values.max() < 3
+
+
+def interrupted(kind, dtype, spoil):
+    """Runs through a million spoilt samples, and returns the outputs from then on."""
+    s, separator = sources("uniform", 1_020_000, 3).astype(dtype), kind(memory=500)
+    x = s @ A.T.astype(dtype)
+    x[10_000:-10_000] = spoil(s[10_000:-10_000], x[10_000:-10_000])
+    separator.process(x[:10_000])
+    order = abs(separator.components_ @ A).argmax(1)
+    y = separator.process(x[10_000:])
+    assert index_db(separator, A) < -15
+    return y, (order == abs(separator.components_ @ A).argmax(1)).all()
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_dead_channel_leaves_no_trace(kind, dtype):
+    y, same_order = interrupted(kind, dtype, lambda s, x: x * ~FIRST)
+    assert abs(y).max() < 10
+    assert same_order
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("what", ["a source stops", "a channel fades away"])
+def test_outputs_are_back_in_range_soon_after(kind, dtype, what):
+    def spoil(s, x):
+        fading = np.exp(-np.arange(len(x))[:, None] / 300 * FIRST)
+        return (s * ~FIRST) @ A.T if what == "a source stops" else x * fading
+
+    y, _ = interrupted(kind, dtype, spoil)
+    assert blown_up(y[:-10_000]) == blown_up(y[-9500:]) == 0
+
+
+@each(SAFE)
+def test_a_rise_that_would_overflow_is_not_refused(kind):
+    x = (sources("uniform", 30_000, 3) @ A.T).astype("float32")
+    separator = kind().partial_fit(1e-20 * x[:5000])
+    assert blown_up(separator.process(1e20 * x)) < 0.01
+    assert index_db(separator, A) < -20
+
+
+@each(SAFE)
+@pytest.mark.parametrize("n_sources", [None, 3])
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_units_do_not_matter(kind, n_sources, dtype):
+    mixing = np.random.default_rng(0).normal(size=(5 if n_sources else 3, 3))
+    x = sources("Laplace", 10_000, 3) @ mixing.T
+    x = (x + 0.1 * np.random.default_rng(1).normal(size=x.shape) + 2).astype(dtype)
+    units = np.array([2.0**-30, 1, 2.0**25, 2.0**-3, 2.0**9], dtype)[: len(mixing)]
+    plain, scaled = kind(n_sources=n_sources), kind(n_sources=n_sources)
+    y = plain.process(x)
+    np.testing.assert_array_equal(scaled.process(x * units), y)
+    np.testing.assert_allclose(
+        scaled.inverse_transform(y) / units, plain.inverse_transform(y), 0, 1e-3
+    )
+
+
+@each(SAFE)
+def test_a_channel_of_pure_noise_does_not_displace_a_source(kind):
+    mixing = np.vstack([np.zeros(3), A, [1, -1, 0.5], [0.3, 1, -1]])
+    s, noise = sources("uniform", 20_000, 3), np.random.default_rng(0).normal(size=(20_000, 6))
+    x = s @ mixing.T + [50, 0.05, 0.05, 0.05, 0.05, 0.05] * noise
+    separator = kind(n_sources=3).fit(x)
+    assert abs(np.corrcoef(separator.transform(x).T, s.T)[:3, 3:]).max(0).min() > 0.99
+    found = separator.mixing_[1:] @ separator.components_ @ mixing
+    np.testing.assert_allclose(found, mixing[1:], atol=0.02)
+
+
+def errors_db(separator, x, s, mixing):
+    """Of the second half of the outputs, and of what the matrices alone would have given."""
+    run, late = separator.process_with_trajectory(x), slice(len(x) // 2, None)
+    B = run.demixing[len(x) // 2 - 1 : -1]
+    C = B @ mixing
+    wanted = np.einsum("tik,tk->ti", C * (abs(C) == abs(C).max(2, keepdims=True)), s[late])
+    uncentred = np.einsum("tik,tk->ti", B, x[late] - x.mean(0).round())
+    return [10 * np.log10(np.mean((y - wanted) ** 2)) for y in (run.outputs[late], uncentred)]
+
+
+@each(SAFE)
+@pytest.mark.parametrize("memory", [16, 200, 3000, None])
+def test_centring_costs_a_zero_mean_signal_nothing(kind, memory):
+    s = sources("binary", 10_000, 3)
+    centred, plain = errors_db(kind(memory=memory), s @ A.T + 0.003 * NOISE[:10_000], s, A)
+    assert centred < plain + 0.5
+
+
+@each(SAFE)
+@pytest.mark.parametrize("memory", [200, None])
+@pytest.mark.parametrize("offset", [0.3, 1000])
+def test_an_offset_is_removed_and_so_is_its_change(kind, memory, offset):
+    x = sources("uniform", SAMPLES, 3) @ A.T + offset * np.where(T < 20_000, 1, -2)
+    y = kind(memory=memory).process(x)
+    assert abs(y[15_000:20_000].mean(0)).max() < 0.06
+    assert abs(y[25_000:].mean(0)).max() < 0.06
+
+
+@pytest.mark.parametrize("kind", [cbss.EASI, cbss.PWS])
+@pytest.mark.parametrize("memory", [None, 2000])
+def test_each_output_has_its_own_sign_of_kurtosis(kind, memory):
+    s = np.hstack([sources("uniform", SAMPLES, 3), sources("Laplace", SAMPLES, 3, seed=1)])
+    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+    assert index_db(kind(memory=memory).fit(s @ mixing.T), mixing) < -15
