@@ -11,6 +11,7 @@ from .stages import Stage
 SURE = 4.0  # standard errors
 SLIGHT = 0.25  # an excess kurtosis that the jitter of a gain can give
 PLAIN = 1.2  # that of a uniform source, which a test must be able to show to be worth anything
+FOR_SPECTRUM = 4  # stretches
 IMPROPER = 0.5  # |E y^2| is 0 for a circular source of unit power, and 1 for BPSK
 
 
@@ -30,12 +31,18 @@ class Kurtosis(NamedTuple):
 
     @classmethod
     def of(cls, y: NDArray) -> "Kurtosis":
-        """y is (stretches, samples, signals), with unit power."""
-        fourth, square = np.mean(abs(y) ** 4, (0, 1)), np.mean(y * y, (0, 1))
-        spectrum = np.mean(abs(np.fft.fft(y, 2 * y.shape[1], axis=1)) ** 2, 0)
-        correlation = abs(np.fft.ifft(spectrum, axis=0)) / y.shape[1]
-        variance = (4 + 20 * abs(square) ** 2) * (correlation**4).sum(0) / y[..., 0].size
-        return cls(fourth - 2 - abs(square) ** 2, np.maximum(SURE * np.sqrt(variance), SLIGHT))
+        """y is (signals, stretches, samples), with zero mean and unit power."""
+        flat = y.reshape(len(y), -1)
+        count, powers = flat.shape[1], (flat * flat.conj()).real
+        fourth, square = (
+            np.vecdot(powers, powers) / count,
+            abs(np.vecdot(flat.conj(), flat)) / count,
+        )
+        spectrum = abs(np.fft.fft(y[:, -FOR_SPECTRUM:], 2 * y.shape[2])) ** 2
+        correlation = abs(np.fft.ifft(spectrum.sum(1)))
+        correlation = (correlation / np.maximum(correlation[:, :1], 1)) ** 2
+        variance = (4 + 20 * square**2) * np.vecdot(correlation, correlation) / count
+        return cls(fourth - 2 - square**2, np.maximum(SURE * np.sqrt(variance), SLIGHT))
 
     @property
     def signs(self) -> NDArray:
@@ -44,42 +51,45 @@ class Kurtosis(NamedTuple):
 
 
 def _standardised(y: NDArray) -> NDArray:
-    spread = y.std((0, 1))
-    return (y - y.mean((0, 1))) / np.where(spread > 0, spread, 1)
+    flat = y.reshape(len(y), -1)
+    flat = flat - flat.mean(1, keepdims=True)
+    spread = np.sqrt(np.vecdot(flat, flat).real / flat.shape[1])
+    flat /= np.where(spread > 0, spread, 1)[:, None]
+    return flat.reshape(y.shape)
 
 
 def _innovations(y: NDArray) -> NDArray:
     """The error of each signal's own second-order predictor."""
-    past, now = np.stack([y[:, 1:-1], y[:, :-2]], -1), y[:, 2:]
-    gram = np.einsum("stij,stik->ijk", past.conj(), past)
-    taps = np.linalg.pinv(gram) @ np.einsum("stij,sti->ij", past.conj(), now)[..., None]
-    return now - (past * taps[..., 0]).sum(-1)
+    past = np.stack([y[..., 1:-1], y[..., :-2]], -1).reshape(len(y), -1, 2)
+    now = y[..., 2:].reshape(len(y), -1, 1)
+    taps = np.linalg.pinv(past.conj().mT @ past) @ (past.conj().mT @ now)
+    return (now - past @ taps).reshape(len(y), y.shape[1], -1)
 
 
 class Outputs:
-    """What stretches of outputs, (stretches, samples, sources), show of their distribution."""
+    """What stretches of outputs, (sources, stretches, samples), show of their distribution."""
 
-    def __init__(self, stretches: NDArray) -> None:
+    def __init__(self, y: NDArray) -> None:
         # Spikes and digital silence are not learnt from, so they do not count here either.
-        moves = (np.diff(stretches, axis=1) != 0).any(2).mean(1)
-        calm = abs(stretches).max((1, 2)) <= _core.SPIKE
-        usable = stretches[calm & (moves > 0.5)]
-        self.y = _standardised(usable if 2 * len(usable) > len(stretches) else stretches)
+        calm, moves = abs(y).max((0, 2)) <= _core.SPIKE, (y[0] != y[0, :, :1]).any(1)
+        usable = calm & moves
+        self.y = _standardised(y[:, usable] if 0.5 < usable.mean() < 1 else y)
         self.kurtosis = Kurtosis.of(self.y)
-        self.innovations = Kurtosis.of(_standardised(_innovations(self.y)))
 
     def gaussian(self, with_innovations: bool) -> NDArray:
         """The outputs that show nothing else, though an ordinary source would have."""
-        views = [self.kurtosis, self.innovations][: 1 + with_innovations]
-        shows_nothing = np.all([view.signs == 0 for view in views], 0)
-        would_show = np.any([view.chance < PLAIN for view in views], 0)
-        return np.flatnonzero(shows_nothing & would_show)
+        suspects = np.flatnonzero(self.kurtosis.signs == 0)
+        would_show = self.kurtosis.chance[suspects] < PLAIN
+        if with_innovations and len(suspects) > 1:
+            innovations = Kurtosis.of(_standardised(_innovations(self.y[suspects])))
+            would_show = (would_show | (innovations.chance < PLAIN)) & (innovations.signs == 0)
+        return suspects[would_show]
 
     def improper_sources(self) -> int:
         """How many are far from circular. Two BPSK sources can hide as one QPSK output."""
-        y = self.y.reshape(-1, self.y.shape[-1])
-        chance = SURE * np.sqrt(y.shape[1] / len(y))
-        strengths = np.linalg.svd(y.T @ y / len(y), compute_uv=False)
+        y = self.y.reshape(len(self.y), -1)
+        chance = SURE * np.sqrt(len(y) / y.shape[1])
+        strengths = np.linalg.svd(y @ y.T / y.shape[1], compute_uv=False)
         return int(np.sum(strengths > IMPROPER + chance / 2))
 
 

@@ -33,7 +33,7 @@ class Stream:
         self.engine, self.stages, self.seen = engine, engine.stages, 0
         self.channels, self.sources = self.stages[0].channels, self.stages[-1].channels
         self.dtype, self._states = self.stages[0].dtype, [stage.state for stage in self.stages]
-        self.record = Record(self.sources)
+        self.record = Record(self.sources, self.dtype)
         self.saved_problem: str | None = None  # stands until the record can tell
         # Calls into C stay short, so that Ctrl-C is heard and conversions stay in cache.
         self._rows = max(1, min(2**15 // self.channels, 2**26 // self.channels**3))

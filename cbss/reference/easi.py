@@ -8,15 +8,16 @@ from .front import Form, Front
 from .guard import Guard
 from .recursion import Recursion
 from .review import guard_review
-from .schedule import Schedule, Tails
+from .schedule import Fraction, Schedule, Tails
 
 
-def update(B: NDArray, mu: NDArray, trust: NDArray, c: int, p: NDArray, y: NDArray) -> None:
+def update(B: NDArray, mu: Fraction, trust: NDArray, c: int, p: NDArray, y: NDArray) -> None:
     """With g = -p y, where p is |y|^2 and either it or `trust` carries the sign of kurtosis,
 
     B <- B - mu [ (y y^H - I) / (1 + mu y^H y) + trust (g y^H - y g^H) / (1 + c mu |y|^4) ] B.
     """
-    white, turn = mu / (1 + mu * op.energy(y)), trust * mu / (1 + c * mu * op.total(p * p))
+    white = mu.above / (mu.below + mu.above * op.energy(y))
+    turn = trust * mu.above / (mu.below + c * mu.above * op.total(p * p))
     yB, gB = op.apply(op.transposed(B), y.conj()), op.apply(op.transposed(B), p * y.conj())
     of_yB, of_gB = (turn * p - white) * y, turn * y
     B += white * B + op.mul(of_yB[:, None], yB) - op.mul(of_gB[:, None], gB)
@@ -29,7 +30,7 @@ class PublishedEASI(Recursion, method="easi_published"):
 
     def step(self, x: NDArray) -> NDArray:
         y = op.apply(self.B, x)
-        update(self.B, self.mu, self.eps, 1, op.power(y), y)
+        update(self.B, Fraction(self.mu, 1), self.eps, 1, op.power(y), y)
         return y
 
     def demixing(self) -> NDArray:

@@ -99,13 +99,14 @@ class NS(Recursion, method="ns"):
         trust = tails.track(lesson.rate, lesson.top, z)
 
         offset = (n - 2 - 1 / op.parts(y)) + tails.pooled * (1 / 3)
-        uphill, unit_gains = tails.signs[0] * trust * mu / tails.pooled, np.ones_like(y.real)
+        uphill = tails.signs[0] * trust * mu.above / (mu.below * tails.pooled)
+        unit_gains = np.ones_like(y.real)
         self.pending = climb(self.pending, uphill, 3, offset, z, z, unit_gains, self.rho, self.rho)
         self.moments = tracked(self.moments, lesson.rate, z)
         self.phase = (self.phase + 1) % PERIOD
         if self.phase == 0:
-            self.move(barrier=mu * (0.25 * PERIOD))
-        tails.review(guard_review(self.guard, lesson), np.zeros_like(mu))  # one sign for all
+            self.move(barrier=mu.above / mu.below * (0.25 * PERIOD))
+        tails.review(guard_review(self.guard, lesson), np.zeros_like(trust))  # one sign for all
         return y
 
     def demixing(self) -> NDArray:

@@ -21,6 +21,7 @@ from .review import guard_review
 SLOTS_PER_CHANNEL = 64
 REPLAYS, PERIOD = 32, 16
 LONG_PERIOD = 4 * PERIOD
+NEWS_SHARE = 64
 TINY_STEP = 1 / 128
 
 
@@ -50,7 +51,7 @@ class OnlineICA(Recursion, method="online_ica"):
 
     def gather_in_turn(self, weight: NDArray, z: NDArray, innovation: NDArray) -> None:
         """Coloured samples repeat each other, so outputs and innovations can take turns."""
-        coloured = self.predictor.redundancy > COLOURED
+        coloured = self.predictor.redundancy > 1
         innovates = coloured & (self.phase % 2 == 1)
         weight = np.where(coloured, 2 * weight, weight)[None]
         gather_outputs(self.state, when(~innovates, weight), z[:, None])
@@ -85,7 +86,7 @@ class OnlineICA(Recursion, method="online_ica"):
         r.replayed = end % r.filled
         if first == 0:
             ready = s.young & (self.guard.measured == len(self.B))
-            r.replaying = ready & (2 * REPLAYS * r.news >= r.filled)
+            r.replaying = ready & (NEWS_SHARE * r.news >= r.filled)
             r.news[r.replaying] = 0
         if r.replaying.any():
             u = op.transposed(self.guard.centred(r.samples[first:end]))
@@ -93,7 +94,7 @@ class OnlineICA(Recursion, method="online_ica"):
             fit = spike_fit(op.peak(y))
             weight = r.replaying * r.weights[first:end] * fit
             gather_outputs(s, weight, fit * y)
-            coloured = self.predictor.redundancy > COLOURED
+            coloured = self.predictor.redundancy > 1
             if coloured.any():
                 innovations = op.transposed(r.innovations[first:end])
                 gather_innovations(s, when(coloured, weight), 1, innovations)
@@ -114,10 +115,10 @@ class OnlineICA(Recursion, method="online_ica"):
         if due.any():
             newton.move(s, due)
             self.predictor.fit(due, lesson.age)
-            young = self.guard.centring.seen < smaller(self.memory, maturity)
+            young = self.guard.centring.seen + self.guard.weight < smaller(self.memory, maturity)
             s.young = np.where(due, young, s.young)
 
-        window = WINDOW * larger(self.predictor.redundancy / COLOURED, 1)
+        window = WINDOW * larger(self.predictor.redundancy * (1 / COLOURED), 1)
         guard_review(self.guard, lesson, window, when(grown, maturity))
         return y
 

@@ -82,7 +82,8 @@ class PWS(Recursion, method="pws"):
         trust = self.tails.track(lesson.rate, top, z)
         p = self.tails.signs * (op.power(z) - self.tails.gaussian)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
-        self.rotation.rotate(trust * mu / (1 + 4 * mu * ((top * top) * (top * top))), p, z)
+        bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)))
+        self.rotation.rotate(trust * bounded, p, z)
         self.tails.review(guard_review(self.guard, lesson), self.guard.centring.seen)
         return y
 

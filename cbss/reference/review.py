@@ -101,7 +101,7 @@ def guard_review(
     bearable = RUN + smaller(g.centring.seen * (1 / PATIENCE_SHARE), MOST_PATIENCE)
     lasting, starts = g.strain > bearable, (g.strain > RUN) & (g.strain <= RUN + 1)
     g.strain = smaller(bearable, g.strain)
-    due = lasting | starts | ((g.age < PERIOD // 2) & (lesson.weight > 0))
+    due = lasting | starts | ((g.centring.seen < PERIOD // 2) & (lesson.weight > 0))
     g.phase = (g.phase + 1) % PERIOD
     if g.phase == 0:
         due |= g.count >= PERIOD // 2

@@ -1,5 +1,7 @@
 """The step and the signs of the safe recursions that climb a fourth-order contrast."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +13,20 @@ NIMBLE = 4
 POOLING = 512
 
 
+class Fraction(NamedTuple):
+    above: NDArray
+    below: NDArray | int
+
+
 class Schedule:
     def __init__(self, dtype: np.dtype, settings: NDArray) -> None:
         self.step, halving, self.memory, self.kurtosis_sign = settings
         self.halving = 2 * halving if dtype.kind == "c" else halving
 
-    def falling_step(self, lesson: Lesson, crowding: float) -> NDArray:
-        return lesson.weight * (self.step * self.halving / (crowding * self.halving + lesson.age))
+    def falling_step(self, lesson: Lesson, crowding: float) -> Fraction:
+        return Fraction(
+            lesson.weight * (self.step * self.halving), crowding * self.halving + lesson.age
+        )
 
 
 class Tails:

@@ -131,13 +131,13 @@ static inline block summarise(size_t n, const front *f, real *work, review r, nu
     return (block){larger(*f->guard.count, ONE), r.weight, variance, mean};
 }
 
-/* Reviews the samples since the last review: every PERIOD, and at every sample while the recursion
- * is new or spikes go on. The mean is followed over `window` samples, and the
- * clock goes back no further than to `youngest`. Returns the lanes that were reviewed. */
+/* Reviews the samples since the last review: every PERIOD, and at every sample while the
+ * recursion is new or spikes go on. The mean is followed over `window` samples, and the clock goes
+ * back no further than to `youngest`. Returns the lanes that were reviewed. */
 static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, size_t needed,
                                        lesson l, real window, real youngest) {
     const guard g = f->guard;
-    mask lasting = NONE, due = (*g.age < K(PERIOD / 2)) & (l.weight > 0);
+    mask lasting = NONE, due = (*f->centring.seen < K(PERIOD / 2)) & (l.weight > 0);
     if (RARELY(any(*g.strain > K(RUN)))) {
         real patience = smaller(*f->centring.seen * K(1. / PATIENCE_SHARE), splat(MOST_PATIENCE));
         lasting = *g.strain > K(RUN) + patience;

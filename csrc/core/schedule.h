@@ -9,11 +9,16 @@ enum {
     POOLING = 512, /* samples until an output's own kurtosis begins to outweigh that of all */
 };
 
+/* A step, kept apart so that bounding it costs no second division. */
+typedef struct {
+    real above, below;
+} fraction;
+
 /* More channels make a gradient noisier: `crowding` starts the step that much lower, and leaves
  * its tail as it is. */
-static inline real falling_step(schedule set, lesson l, scalar crowding) {
+static inline fraction falling_step(schedule set, lesson l, scalar crowding) {
     real halving = PARTS * *set.halving; /* complex sources have about half the kurtosis */
-    return l.weight * (*set.step * halving / (crowding * halving + l.age));
+    return (fraction){l.weight * (*set.step * halving), crowding * halving + l.age};
 }
 
 static inline void tails_start(size_t n, schedule set, tails t) {

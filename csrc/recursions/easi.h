@@ -9,14 +9,15 @@
  * may as well be in `trust`. The bracket has rank two apart from I, so this costs N^2. The state
  * holds the transpose, Bt.
  */
-static inline void easi_update(size_t n, real *work, real mu, real trust, scalar c, const real *p,
-                               const num *y, num *restrict Bt) {
+static inline void easi_update(size_t n, real *work, fraction mu, real trust, scalar c,
+                               const real *p, const num *y, num *restrict Bt) {
     num *y_conj = take(&work, n), *g_conj = take(&work, n), *yB = take(&work, n),
         *gB = take(&work, n);
     FOR(i, n) y_conj[i] = conjugate(y[i]), g_conj[i] = scale(p[i], y_conj[i]);
     real fourth = p[0] * p[0];
     for (size_t i = 1; i < n; i++) fourth += p[i] * p[i];
-    real white = mu / (1 + mu * energy(n, y)), turn = trust * mu / (1 + c * mu * fourth);
+    const real white = mu.above / (mu.below + mu.above * energy(n, y));
+    const real turn = trust * mu.above / (mu.below + c * mu.above * fourth);
     apply(n, Bt, y_conj, yB);
     apply(n, Bt, g_conj, gB);
     FOR(i, n) {
@@ -39,7 +40,7 @@ static inline void easi_published_step(size_t n, real *state, real *work, const 
     real *p = take_reals(&work, n);
     apply_transposed(n, s.Bt, x, y);
     FOR(i, n) p[i] = power(y[i]);
-    easi_update(n, work, *s.step, *s.kurtosis_sign, 1, p, y, s.Bt);
+    easi_update(n, work, (fraction){*s.step, ONE}, *s.kurtosis_sign, 1, p, y, s.Bt);
 }
 
 static inline void easi_published_demixing(size_t n, real *state, real *work, num *B, num *mean) {

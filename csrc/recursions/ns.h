@@ -135,17 +135,17 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
     real *unit_gains = take_reals(&work, n);
 
     const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, z);
-    const real mu = falling_step(s.schedule, l, K(n * n) / 4);
+    const fraction mu = falling_step(s.schedule, l, K(n * n) / 4);
     const real trust = track_tails(n, s.tails, l.rate, l.top, z);
 
     /* With beta below 2, two outputs on one source would be a local maximum. This offset gives
      * the least noise at beta = 3. */
     const real offset = (K(n) - K(2 + 1. / PARTS)) + *s.tails.pooled * K(1. / 3);
-    const real uphill = s.tails.signs[0] * trust * mu / *s.tails.pooled;
+    const real uphill = s.tails.signs[0] * trust * mu.above / (mu.below * *s.tails.pooled);
     FOR(i, n) unit_gains[i] = ONE;
     ns_climb(n, work, uphill, 3, offset, z, z, unit_gains, s.rho, s.rho, s.pending);
     track_moments(n, l.rate, z, s.moments);
-    if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu * K(0.25 * NS_PERIOD));
+    if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu.above / mu.below * K(0.25 * NS_PERIOD));
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
     review_tails(n, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */
 }

@@ -9,6 +9,7 @@
 enum {
     ICA_REPLAYS = 32, /* for each new sample */
     ICA_PERIOD = 16,  /* samples for each step, once grown */
+    NEWS_SHARE = 64,  /* a pass is worth making once one in this many samples is new */
     ICA_LONG_PERIOD = 4 * ICA_PERIOD,
 };
 
@@ -40,7 +41,7 @@ static inline real cubic_trust(size_t n, online_ica s, lesson l, const num *z) {
 /* Coloured samples repeat each other, so outputs and innovations can take turns. */
 static inline void gather_in_turn(size_t n, online_ica s, real *work, real weight, const num *z,
                                   const num *innovation) {
-    const mask coloured = *s.predictor.redundancy > COLOURED;
+    const mask coloured = *s.predictor.redundancy > 1;
     const real turn = as_count(*s.phase, ICA_LONG_PERIOD) % 2 ? weight : -weight;
     const real of_innovation = when(coloured, weight + turn);
     const real of_output = pick(coloured, weight - turn, weight);
@@ -79,7 +80,7 @@ static inline void keep_sample(size_t n, online_ica s, lesson l, const num *inno
 }
 
 /* Replays the next few slots, and returns the lanes in which that ended a pass. A lane joins a pass
- * if it has kept half as many new samples as the pass will last. */
+ * if it has kept enough new samples since its last. */
 static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     const reservoir r = s.reservoir;
     const size_t filled = as_count(*r.filled, CBSS_SLOTS(n)), first = as_count(*r.replayed, filled);
@@ -87,8 +88,8 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     *r.replayed = splat(end < filled ? K(end) : 0);
     if (!any(*s.young > 0)) return NONE;
     if (first == 0) {
-        mask joins = (*s.young > 0) & (*s.guard.measured == K(n)) &
-                     (K(2 * ICA_REPLAYS) * *r.news >= *r.filled);
+        mask joins =
+            (*s.young > 0) & (*s.guard.measured == K(n)) & (K(NEWS_SHARE) * *r.news >= *r.filled);
         *r.replaying = when(joins, ONE);
         *r.news = when(negated(joins), *r.news);
     }
@@ -96,7 +97,7 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     if (!any(replaying)) return NONE;
 
     num *u = take(&work, n), *y = take(&work, n);
-    const mask coloured = *s.predictor.redundancy > COLOURED;
+    const mask coloured = *s.predictor.redundancy > 1;
     for (size_t slot = first; slot < end; slot++) {
         VECTORISED
         FOR(i, n) u[i] = centred(f, i, AT(r.samples, i, slot));
@@ -129,12 +130,13 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     const real maturity = K(CBSS_SLOTS(n)) * *s.predictor.redundancy;
     if (any(due)) {
         ica_move(n, s, work, due);
+        const real seen = *s.centring.seen + *s.guard.weight;
         fit_predictor(n, s.predictor, due, l.age);
-        *s.young = pick(due, when(*s.centring.seen < smaller(*s.memory, maturity), ONE), *s.young);
+        *s.young = pick(due, when(seen < smaller(*s.memory, maturity), ONE), *s.young);
     }
 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
-    const real window = K(WINDOW) * larger(*s.predictor.redundancy / COLOURED, ONE);
+    const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
     guard_review(n, &f, work, n, l, window, when(grown, maturity));
 }
 

@@ -40,4 +40,5 @@ class Predictor:
         second = reflection((r[2] - first * r[1]) / (level * first_left))
         left = first_left * (1 - second * second)
         self.taps = np.where(due, [first * (1 - second), second], self.taps)
-        self.redundancy = np.where(due, smaller(2 / left - 1, MOST_REDUNDANCY), self.redundancy)
+        found = smaller(2 / left - 1, MOST_REDUNDANCY)
+        self.redundancy = np.where(due, np.where(found > COLOURED, found, 1), self.redundancy)

@@ -14,7 +14,8 @@ enum {
 /* The predictor allows for this much white noise, so that it does not whiten down to rounding. */
 #define PREDICTION_FLOOR K(1. / 256)
 
-/* Below this redundancy, the innovation is too like the signal to be worth its cost. */
+/* A redundancy below this counts as 1: the innovation is too like the signal to be worth its cost.
+ */
 #define COLOURED K(2)
 
 /* Writes the innovation of the input u. z is its output. */
@@ -44,7 +45,8 @@ static inline void fit_predictor(size_t n, predictor p, mask due, real age) {
     const real left = first_left * (1 - second * second);
     p.taps[0] = pick(due, first * (1 - second), p.taps[0]);
     p.taps[1] = pick(due, second, p.taps[1]);
-    *p.redundancy = pick(due, smaller(2 / left - 1, splat(MOST_REDUNDANCY)), *p.redundancy);
+    const real found = smaller(2 / left - 1, splat(MOST_REDUNDANCY));
+    *p.redundancy = pick(due, pick(found > COLOURED, found, ONE), *p.redundancy);
 }
 
 #endif
