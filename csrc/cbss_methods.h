@@ -48,7 +48,8 @@
     FIELD(age,        real, 1, 1, LEARNT) /* the clock by which steps fall */                 \
     FIELD(pace,       real, 1, 1, LEARNT) /* what a sample adds to it */                      \
     FIELD(shortfall,  real, n, 1, LEARNT) /* running mean of the power that outputs lack  */  \
-    FIELD(strain,     real, 1, 1, LEARNT) /* the length of the present run of gross spikes */ \
+    FIELD(strain,     real, 1, 1, LEARNT) /* rises with gross spikes, and tells of a run   */ \
+    FIELD(burden,     real, 1, 1, LEARNT) /* samples of late that were in such runs    */        \
     FIELD(level,      real, 1, 1, LEARNT) /* the outputs' power of late */                    \
     FIELD(damping,    real, 1, 1, LEARNT) /* the gain for learning, under 1 while loud */     \
     FIELD(attention,  real, 1, 1, LEARNT) /* the weight of a sample, under 1 while quiet */   \
@@ -64,17 +65,17 @@
     FIELD(moves,      real, n, 1, LEARNT) /* counted up to the first few */                   \
     FIELD(last,       num,  n, 1, INPUT)
 
-#define CBSS_FIELDS_centring(FIELD, n)                                                          \
-    FIELD(seen,       real, 1, 1, LEARNT) /* the weight of all samples so far */                \
-    FIELD(span,       real, 1, 1, LEARNT) /* that of the samples in the lasting mean */         \
-    FIELD(variance,   real, 1, 1, LEARNT) /* of an average output, of late */                   \
-    FIELD(conviction, real, 1, 1, LEARNT) /* that the offset has changed */                     \
-    FIELD(mean,       num,  n, 1, LEARNT) /* the one in use */                                  \
-    FIELD(lasting,    num,  n, 1, LEARNT)                                                       \
-    FIELD(recent,     num,  n, 1, LEARNT)                                                       \
-    FIELD(earlier,    num,  n, 1, LEARNT)                                                       \
-    FIELD(trend,      num,  n, 1, LEARNT)                                                       \
-    FIELD(wander,     real, n, 1, LEARNT)                                                       \
+#define CBSS_FIELDS_centring(FIELD, n)                                                  \
+    FIELD(seen,       real, 1, 1, LEARNT) /* the weight of all samples so far */        \
+    FIELD(span,       real, 1, 1, LEARNT) /* that of the samples in the lasting mean */ \
+    FIELD(variance,   real, 1, 1, LEARNT) /* of an average output, of late */           \
+    FIELD(conviction, real, 1, 1, LEARNT) /* that the offset has changed */             \
+    FIELD(mean,       num,  n, 1, LEARNT) /* the one in use */                          \
+    FIELD(lasting,    num,  n, 1, LEARNT)                                               \
+    FIELD(recent,     num,  n, 1, LEARNT)                                               \
+    FIELD(earlier,    num,  n, 1, LEARNT)                                               \
+    FIELD(trend,      num,  n, 1, LEARNT)                                               \
+    FIELD(wander,     real, n, 1, LEARNT)                                               \
     FIELD(residue,    num,  n, 1, LEARNT) /* the offset that learning takes from the outputs */
 
 #define CBSS_FIELDS_ns(FIELD, GROUP, n, parts)                             \
@@ -184,8 +185,10 @@
     FIELD(gains,   num,  n, n, LEARNT) /* on the diagonal */                               \
     FIELD(R,       num,  n, n, LEARNT) /* of the input, after the gains */                 \
     FIELD(basis,   num,  n, n, LEARNT) /* of the subspace, in the first columns */         \
-    FIELD(filters, num,  n, n, COEFFICIENT) /* likewise: y = filters^H gains (x - mean) */ \
+    FIELD(filters, num,  n, n, COEFFICIENT) /* likewise: y = open filters^H gains u */ \
     FIELD(phase,   real, 1, 1, LEARNT)                                                     \
+    FIELD(idle,    real, n, 1, LEARNT) /* samples since each channel last moved */         \
+    FIELD(rounds,  real, 1, 1, LEARNT) /* of the power iteration, while they are few */    \
     FIELD(open,    real, 1, 1, LEARNT)                                                     \
     GROUP(FIELD, guard, n)                                                                 \
     GROUP(FIELD, centring, n)

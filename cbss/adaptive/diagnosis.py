@@ -78,7 +78,7 @@ class Outputs:
 
     def gaussian(self, with_innovations: bool) -> NDArray:
         """The outputs that show nothing else, though an ordinary source would have."""
-        suspects = np.flatnonzero(self.kurtosis.signs == 0)
+        suspects = np.flatnonzero((self.kurtosis.signs == 0) & (abs(self.kurtosis.excess) < PLAIN))
         would_show = self.kurtosis.chance[suspects] < PLAIN
         if with_innovations and len(suspects) > 1:
             innovations = Kurtosis.of(_standardised(_innovations(self.y[suspects])))
@@ -87,10 +87,9 @@ class Outputs:
 
     def improper_sources(self) -> int:
         """How many are far from circular. Two BPSK sources can hide as one QPSK output."""
-        y = self.y.reshape(len(self.y), -1)
-        chance = SURE * np.sqrt(len(y) / y.shape[1])
-        strengths = np.linalg.svd(y @ y.T / y.shape[1], compute_uv=False)
-        return int(np.sum(strengths > IMPROPER + chance / 2))
+        y = self.y.swapaxes(0, 1)  # each stretch by itself, as a carrier offset turns E[y y^T]
+        strengths = np.linalg.svd(y @ y.mT / y.shape[2], compute_uv=False).mean(0)
+        return int(np.sum(strengths > IMPROPER + 2 * np.sqrt(y.shape[1] / y.shape[2])))
 
 
 def _listed(numbers: NDArray) -> str:
@@ -99,6 +98,11 @@ def _listed(numbers: NDArray) -> str:
 
 def mismatch(outputs: Outputs, nature: Nature) -> str | None:
     """The assumption of the method that these outputs break, and a method that does without."""
+    if nature.circular and outputs.y.dtype.kind == "c" and outputs.improper_sources() > 1:
+        return (
+            "several sources are not circular, as BPSK and PAM are not, and this method assumes "
+            "that they are, so they may still be mixed. OnlineICA can separate them."
+        )
     if len(gaussian := outputs.gaussian(with_innovations=True)) > 1:
         return (
             f"outputs {_listed(gaussian)} look Gaussian, and no adaptive separator can tell "
@@ -110,11 +114,6 @@ def mismatch(outputs: Outputs, nature: Nature) -> str | None:
         return (
             f"outputs {_listed(gaussian)} are too close to Gaussian for this method, so they may "
             "still be mixed. OnlineICA can separate them, since their innovations are not."
-        )
-    if nature.circular and outputs.y.dtype.kind == "c" and outputs.improper_sources() > 1:
-        return (
-            "several sources are not circular, as BPSK and PAM are not, and this method assumes "
-            "that they are, so they may still be mixed. OnlineICA can separate them."
         )
     if nature.one_sign and {-1, 1} <= set(outputs.kurtosis.signs):
         return (
@@ -141,7 +140,7 @@ def stall(stage: Stage) -> str | None:
         return None
     if stage.fields["guard.held"] or stage.fields["guard.measured"] < stage.channels:
         return (
-            "a channel has stopped changing, and nothing is learnt until it does. If it is dead "
-            "for good, leave it out, or set n_sources."
+            "a channel has stopped changing, and nothing is learnt until it does. If this is no "
+            "pause, leave it out, or set n_sources."
         )
     return None

@@ -127,4 +127,5 @@ class Reduced:
         subspace, recursion = self.stages
         gains = subspace.fields["gains"].diagonal().real
         basis = subspace.fields["basis"][:, : self._sources]
+        gains = gains * subspace.fields["open"]
         return basis / np.where(gains > 0, gains, np.inf)[:, None] @ recursion.mixing()

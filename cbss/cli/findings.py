@@ -56,7 +56,9 @@ def describe_sources(model: Any, trajectory: Trajectory | None, y: NDArray, is_a
         copies = "The channels are copies of one signal: there is nothing to separate."
         return "\n".join(lines + [copies] * (model.rank_ == 1))
     left = coherence(y)
-    if left.is_low:
+    if problem := getattr(model, "problem_", None):
+        verdict = f"but {problem.removesuffix('.')}"
+    elif left.is_low:
         verdict = "they look well separated"
     else:
         verdict = (

@@ -83,14 +83,15 @@ class Centring:
         self.conviction += quick * (1 / CONVINCING) * (shown - self.conviction)
         self.conviction[due & (op.peak(outputs) > SPIKE)] = 1
         followed = when(self.conviction > 0.5, shown)
-
-        suspected = np.where(window > WINDOW, 1, shown)
-        residue = op.clamp((suspected - followed) * outputs, SPIKE)
-        self.residue = np.where(due, residue, self.residue)
         self.span = smaller(self.span * (1 - followed * quick), self.oldest)
 
-        offset = self.belief(self.excursion(self.lasting)[0], SHOWN / (self.span + 4 * SHOWN))
-        mean = larger(offset, followed) * self.lasting + followed * change
+        found, of_lasting = self.excursion(self.lasting)
+        offset = larger(self.belief(found, SHOWN / (self.span + 4 * SHOWN)), followed)
+
+        suspected = np.where(window > WINDOW, 1, shown)
+        left = (suspected - followed) * outputs + (suspected * (1 - offset)) * of_lasting
+        self.residue = np.where(due & alive, op.clamp(left, SPIKE), self.residue)
+        mean = offset * self.lasting + followed * change
         self.mean = np.where(due & alive, mean, self.mean)
 
     def review(self, block: Block, window: NDArray | int, alive: NDArray) -> None:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .front import Form, Front
-from .guard import Guard
+from .guard import Guard, fourth_order_trust
 from .recursion import Recursion
 from .review import guard_review
 from .schedule import Fraction, Schedule, Tails
@@ -46,10 +46,12 @@ class EASI(Recursion, method="easi"):
 
     def step(self, x: NDArray) -> NDArray:
         lesson, _, y, z = self.guard.step(x)
-        trust = self.tails.track(lesson.rate, lesson.top, z)
+        trust = fourth_order_trust(lesson.top, self.tails.generous_fourth())
+        self.tails.track(lesson.rate, trust, z)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         update(self.B, mu, trust, 4, self.tails.signs * op.power(z), z)
-        self.tails.review(guard_review(self.guard, lesson), self.guard.centring.seen)
+        reviewed = guard_review(self.guard, lesson)
+        self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 
     def demixing(self) -> NDArray:

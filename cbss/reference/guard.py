@@ -43,15 +43,25 @@ class Guard:
         self.tiny = limits.smallest_normal / (limits.eps * limits.eps)
         self.greatest_age = smaller(memory, oldest(memory.dtype))
 
-        self.age, self.strain, self.count, self.weight = op.zeros(4, memory)
+        self.age, self.strain, self.burden, self.count, self.weight = op.zeros(5, memory)
         self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
         self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
         self.sum, self.last = op.zeros(2, front.M[0])
         self.moves, self.measured = np.zeros(self.last.shape, int), np.zeros(len(memory), int)
         self.held, self.phase = np.zeros(len(memory), bool), 0
 
+    def within_reach(self, u: NDArray) -> NDArray:
+        return op.clamp(u, REACH * self.usual_move)
+
     def centred(self, x: NDArray) -> NDArray:
-        return op.clamp(x - self.centring.mean, REACH * self.usual_move)
+        return self.within_reach(x - self.centring.mean)
+
+    def spike_weight(self, u: NDArray, fit: NDArray) -> NDArray:
+        """A spike in several channels counts in full, and one in a single channel for less."""
+        top = rest = np.zeros_like(fit)
+        for size in op.extent(u) / larger(self.usual_move, self.tiny):
+            rest, top = larger(smaller(size, top), rest), larger(size, top)
+        return larger(smaller(SPIKE * rest / larger(top, 1), 1), fit)
 
     def measure_channels(self, x: NDArray, move: NDArray) -> None:
         """A channel's first gain and mean come from its closest pair of successive values."""
@@ -87,7 +97,8 @@ class Guard:
         self.weight += share
         self.strain = larger(self.strain + (counted - GROSS * share), 0)
 
-        weight, age = op.when(self.strain <= RUN, share * self.attention), self.age
+        weight = op.when(self.strain <= RUN, counted * self.spike_weight(u, fit) * self.attention)
+        age = self.age
         self.age = smaller(age + counted * self.pace, self.greatest_age)
         rate = weight * (2 / (age + 2 * self.n))
         return Lesson(fresh & ~self.held, age, fit, self.damping * fit * top, weight, rate), u, y, z

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .front import Form, Front
-from .guard import Guard
+from .guard import Guard, fourth_order_trust
 from .recursion import Gains, Recursion, tracked
 from .review import guard_review
 from .schedule import Schedule, Tails
@@ -96,7 +96,8 @@ class NS(Recursion, method="ns"):
         n, tails = len(x), self.tails
         lesson, _, y, z = self.guard.step(x)
         mu = self.schedule.falling_step(lesson, n * n / 4)
-        trust = tails.track(lesson.rate, lesson.top, z)
+        trust = fourth_order_trust(lesson.top, tails.pooled)
+        tails.track(lesson.rate, trust, z)
 
         offset = (n - 2 - 1 / op.parts(y)) + tails.pooled * (1 / 3)
         uphill = tails.signs[0] * trust * mu.above / (mu.below * tails.pooled)
@@ -106,7 +107,8 @@ class NS(Recursion, method="ns"):
         self.phase = (self.phase + 1) % PERIOD
         if self.phase == 0:
             self.move(barrier=mu.above / mu.below * (0.25 * PERIOD))
-        tails.review(guard_review(self.guard, lesson), np.zeros_like(trust))  # one sign for all
+        reviewed = guard_review(self.guard, lesson)
+        tails.review(self.guard, reviewed, np.zeros_like(trust))  # one sign for all
         return y
 
     def demixing(self) -> NDArray:

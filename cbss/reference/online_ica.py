@@ -13,10 +13,10 @@ from .centring import WINDOW
 from .guard import Lesson, fourth_order_trust, spike_fit
 from .ica import newton
 from .ica.predictor import COLOURED
-from .ica.state import State
+from .ica.state import CUBIC_Y, POWER, State
 from .ica.sums import gather_innovations, gather_outputs
 from .recursion import Recursion
-from .review import guard_review
+from .review import guard_review, has_risen, looks_gaussian, start_over
 
 SLOTS_PER_CHANNEL = 64
 REPLAYS, PERIOD = 32, 16
@@ -89,12 +89,13 @@ class OnlineICA(Recursion, method="online_ica"):
             r.replaying = ready & (NEWS_SHARE * r.news >= r.filled)
             r.news[r.replaying] = 0
         if r.replaying.any():
-            u = op.transposed(self.guard.centred(r.samples[first:end]))
+            coloured, centring = self.predictor.redundancy > 1, self.guard.centring
+            mean = np.where(coloured, centring.lasting, centring.mean)
+            u = op.transposed(self.guard.within_reach(r.samples[first:end] - mean))
             y = op.apply(self.B[:, :, None], u)
             fit = spike_fit(op.peak(y))
             weight = r.replaying * r.weights[first:end] * fit
             gather_outputs(s, weight, fit * y)
-            coloured = self.predictor.redundancy > 1
             if coloured.any():
                 innovations = op.transposed(r.innovations[first:end])
                 gather_innovations(s, when(coloured, weight), 1, innovations)
@@ -119,7 +120,10 @@ class OnlineICA(Recursion, method="online_ica"):
             s.young = np.where(due, young, s.young)
 
         window = WINDOW * larger(self.predictor.redundancy * (1 / COLOURED), 1)
-        guard_review(self.guard, lesson, window, when(grown, maturity))
+        reviewed = guard_review(self.guard, lesson, window, when(grown, maturity))
+        gaussian = op.gaussian_fourth_moment(z.dtype)
+        noise = looks_gaussian(s.moments[CUBIC_Y], s.moments[POWER], gaussian)
+        start_over(self.guard, has_risen(self.guard, reviewed) & noise & grown)
         return y
 
     def demixing(self) -> NDArray:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .front import Form, Front
-from .guard import Guard, Lesson
+from .guard import Guard, Lesson, fourth_order_trust
 from .recursion import Gains, Recursion
 from .review import guard_review
 from .schedule import Schedule, Tails
@@ -79,12 +79,14 @@ class PWS(Recursion, method="pws"):
         op.rewhiten(1 - lesson.rate, lesson.rate, guarded_w, self.W)
 
         top = op.peak(z)
-        trust = self.tails.track(lesson.rate, top, z)
+        trust = fourth_order_trust(top, self.tails.generous_fourth())
+        self.tails.track(lesson.rate, trust, z)
         p = self.tails.signs * (op.power(z) - self.tails.gaussian)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)))
         self.rotation.rotate(trust * bounded, p, z)
-        self.tails.review(guard_review(self.guard, lesson), self.guard.centring.seen)
+        reviewed = guard_review(self.guard, lesson)
+        self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 
     def demixing(self) -> NDArray:

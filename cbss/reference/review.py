@@ -12,9 +12,11 @@ from .front import FIRST_MOVES, RANGE, SPIKE, Form
 from .guard import REACH, RUN, Guard, Lesson
 
 PERIOD = 32
+RISEN = 4
 SLOWEST = 8
 PATIENCE_SHARE, MOST_PATIENCE = 128, 256
 STEADY = 1.5
+SLIGHT = 0.4
 
 
 class Review(NamedTuple):
@@ -91,6 +93,20 @@ def summarise(g: Guard, r: Review) -> Block:
     return Block(larger(g.count, 1), r.weight, variance, (1 / fit) * mean)
 
 
+def has_risen(g: Guard, reviewed: NDArray) -> NDArray:
+    return reviewed & (g.level > RISEN)
+
+
+def start_over(g: Guard, where: NDArray) -> None:
+    g.age, g.centring.seen = when(~where, g.age), when(~where, g.centring.seen)
+
+
+def looks_gaussian(fourth: NDArray, power: NDArray | int, gaussian: float) -> NDArray:
+    """Whether every output's mean of |y|^4 could be that of a Gaussian with this power."""
+    square = power * power
+    return (abs(fourth - gaussian * square) < SLIGHT * square).all(0)
+
+
 def guard_review(
     g: Guard,
     lesson: Lesson,
@@ -98,9 +114,11 @@ def guard_review(
     youngest: NDArray | int = 0,
 ) -> NDArray:
     """Reviews the samples since the last review, and returns the trials that were reviewed."""
-    bearable = RUN + smaller(g.centring.seen * (1 / PATIENCE_SHARE), MOST_PATIENCE)
-    lasting, starts = g.strain > bearable, (g.strain > RUN) & (g.strain <= RUN + 1)
-    g.strain = smaller(bearable, g.strain)
+    in_run = g.strain > RUN
+    patience = smaller(g.centring.seen * (1 / PATIENCE_SHARE), MOST_PATIENCE)
+    g.burden += in_run & (lesson.fit < 1)
+    lasting, starts = in_run & (g.burden > patience), in_run & (g.strain <= RUN + 1)
+    g.burden, g.strain = np.where(lasting, patience, g.burden), smaller(g.strain, SPIKE)
     due = lasting | starts | ((g.centring.seen < PERIOD // 2) & (lesson.weight > 0))
     g.phase = (g.phase + 1) % PERIOD
     if g.phase == 0:
@@ -120,6 +138,7 @@ def guard_review(
         give_way(g, lasting, least_rise, youngest)
     g.front.bound_gains(g.usual_move, due)
 
+    g.burden = larger(g.burden - weight * (1 / PATIENCE_SHARE), 0)
     for sums in g.travel, g.power, g.sum, g.count, g.weight:
         sums[..., due] = 0
     return due

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .arithmetic import larger, smaller
-from .guard import Lesson, fourth_order_trust
+from .guard import Guard, Lesson
+from .review import has_risen, looks_gaussian, start_over
 
 NIMBLE = 4
 POOLING = 512
@@ -35,17 +36,19 @@ class Tails:
         self.fourth, self.pooled = op.zeros(n, given_sign), np.ones_like(given_sign)
         self.signs = np.tile(np.where(given_sign == 0, -1, given_sign), (n, 1))
 
-    def track(self, rate: NDArray, top: NDArray, z: NDArray) -> NDArray:
-        """Follows each output's mean of |y|^4, and returns the weight of this sample in it."""
-        trust = fourth_order_trust(top, self.pooled)
+    def generous_fourth(self) -> NDArray:
+        return 0.5 * (self.pooled * self.pooled)
+
+    def track(self, rate: NDArray, trust: NDArray, z: NDArray) -> None:
+        """Follows each output's mean of |y|^4, with the weight `trust` for this sample."""
         rate, p, twice = smaller(NIMBLE * rate, 1) * trust, op.power(z), 2 * self.gaussian
         self.fourth += rate * (p * (p - twice) + twice - self.fourth)
-        return trust
 
-    def review(self, due: NDArray, seen: NDArray) -> None:
+    def review(self, guard: Guard, due: NDArray, seen: NDArray) -> None:
         """Gives each output its sign of kurtosis. At first they go by all outputs together."""
         if not due.any():
             return
+        start_over(guard, has_risen(guard, due) & looks_gaussian(self.fourth, 1, self.gaussian))
         pooled = op.total(self.fourth) * (1 / len(self.fourth))
         pooling = POOLING / larger(seen, POOLING)
         self.pooled = np.where(due, larger(pooled, 1), self.pooled)

@@ -105,7 +105,7 @@ static inline void follow_wander(size_t n, const front *f, real *work, block b, 
 static inline void choose_mean(size_t n, const front *f, real *work, mask due, real window,
                                real quick) {
     const centring c = f->centring;
-    num *change = take(&work, n), *outputs = take(&work, n);
+    num *change = take(&work, n), *outputs = take(&work, n), *of_lasting = take(&work, n);
     const real chance = larger(*c.variance, splat(HUSH)) / (2 * window);
     FOR(i, n) change[i] = add(sub(c.recent[i], c.lasting[i]), c.trend[i]);
     const real found = excursion(n, f, change, outputs);
@@ -115,21 +115,21 @@ static inline void choose_mean(size_t n, const front *f, real *work, mask due, r
     *c.conviction += quick * K(1. / CONVINCING) * (shown - *c.conviction);
     *c.conviction = pick(due & (peak(n, outputs) > K(SPIKE)), ONE, *c.conviction);
     const real followed = when(*c.conviction > K(0.5), shown);
+    *c.span = smaller(*c.span * (1 - followed * quick), splat(OLDEST));
+
+    /* Over the first samples, an offset that was whitened to unit power must still count. */
+    const real by_chance = K(SHOWN) / (*c.span + K(4 * SHOWN));
+    const real offset = larger(belief(excursion(n, f, c.lasting, of_lasting), by_chance), followed);
 
     /* Learning need not wait, since a false alarm is a harmless filter. For a signal that is smooth
      * enough to have a longer window, that filter adds next to no noise, and stays on. */
     const real suspected = pick(window > K(WINDOW), ONE, shown);
-    FOR(i, n)
-        c.residue[i] = pick_num(due, clamp(scale(suspected - followed, outputs[i]), splat(SPIKE)),
-                                c.residue[i]);
-    *c.span = smaller(*c.span * (1 - followed * quick), splat(OLDEST));
-
-    /* Over the first samples, an offset that was whitened to unit power must still count. */
-    const real offset =
-        belief(excursion(n, f, c.lasting, outputs), K(SHOWN) / (*c.span + K(4 * SHOWN)));
     FOR(i, n) {
-        num mean = add(scale(larger(offset, followed), c.lasting[i]), scale(followed, change[i]));
         mask alive = f->guard.moves[i] == K(FIRST_MOVES); /* a constant is its own mean */
+        num left = add(scale(suspected - followed, outputs[i]),
+                       scale(suspected * (1 - offset), of_lasting[i]));
+        c.residue[i] = pick_num(due & alive, clamp(left, splat(SPIKE)), c.residue[i]);
+        num mean = add(scale(offset, c.lasting[i]), scale(followed, change[i]));
         c.mean[i] = pick_num(due & alive, mean, c.mean[i]);
     }
 }

@@ -30,7 +30,7 @@ typedef struct {
     real age;    /* before this sample */
     real fit;    /* the factor that brought a spike down to SPIKE */
     real top;    /* the peak of what is learnt from */
-    real weight; /* of this sample; less for a spike and in a pause, and 0 if there is no lesson */
+    real weight; /* of this sample; less for a fault and in a pause, and 0 if there is no lesson */
     real rate;   /* for running averages, with the weight in it */
 } lesson;
 
@@ -39,8 +39,12 @@ static inline void guard_start(size_t n, const front *f) {
     centring_start(n, f->centring);
 }
 
+static inline num within_reach(const front *f, size_t channel, num u) {
+    return clamp(u, REACH * f->guard.usual_move[channel]);
+}
+
 static inline num centred(const front *f, size_t channel, num x) {
-    return clamp(sub(x, f->centring.mean[channel]), REACH * f->guard.usual_move[channel]);
+    return within_reach(f, channel, sub(x, f->centring.mean[channel]));
 }
 
 /* The factor that brings a peak down to at most SPIKE. */
@@ -52,6 +56,18 @@ static inline real spike_fit(real top) {
 static inline real fourth_order_trust(real top, real usual) {
     const real most = K(MOST_SWAY) * usual, found = (top * top) * (top * top);
     return RARELY(any(found > most)) ? most / larger(found, most) : ONE;
+}
+
+/* A spike that shows in several channels may be all there is of a sparse source, and counts in
+ * full. One in a single channel is a fault, and counts for less the larger it is. */
+static inline real spike_weight(size_t n, guard g, const num *u, real fit) {
+    real top = ZERO, rest = ZERO;
+    FOR(i, n) {
+        real size = extent(u[i]) / larger(g.usual_move[i], splat(TINY));
+        rest = larger(smaller(size, top), rest);
+        top = larger(size, top);
+    }
+    return larger(smaller(K(SPIKE) * rest / larger(top, ONE), ONE), fit);
 }
 
 /* A channel's first gain and mean come from its closest pair of successive values, which a spike
@@ -105,7 +121,7 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
     real weight = share * *g.attention;
     if (RARELY(any((top > K(SPIKE)) | (*g.strain > 0)))) {
         *g.strain = larger(*g.strain + (counted - K(GROSS) * share), ZERO);
-        weight = when(*g.strain <= K(RUN), weight);
+        weight = when(*g.strain <= K(RUN), counted * spike_weight(n, g, u, fit) * *g.attention);
     }
 
     const real age = *g.age;

@@ -6,15 +6,19 @@
 
 enum {
     PERIOD = 32, /* samples between reviews */
+    RISEN = 4,   /* times the usual power */
     SLOWEST = 8, /* how many times slower the clock may run */
 
-    /* A run of gross spikes is ridden out for this share of the stream, and at most so long. */
+    /* Runs of gross spikes are ridden out for this share of the time, and at most so long. */
     PATIENCE_SHARE = 128,
     MOST_PATIENCE = 256,
 };
 
 /* The outputs' power may stray by this factor before that is taken for a change of level. */
 #define STEADY K(1.5)
+
+/* An excess kurtosis that chance and the jitter of a gain can give. */
+#define SLIGHT K(0.4)
 
 typedef struct {
     mask due;
@@ -131,6 +135,21 @@ static inline block summarise(size_t n, const front *f, real *work, review r, nu
     return (block){larger(*f->guard.count, ONE), r.weight, variance, mean};
 }
 
+/* The lanes in which a signal has just risen well above what was learnt from. */
+static inline mask has_risen(guard g, mask reviewed) { return reviewed & (*g.level > K(RISEN)); }
+
+/* For when that was only noise, so that there is nothing to lose and all to learn. */
+static inline void start_over(const front *f, mask where) {
+    *f->guard.age = when(negated(where), *f->guard.age);
+    *f->centring.seen = when(negated(where), *f->centring.seen);
+}
+
+/* Whether the mean of |y|^4 could be that of a Gaussian with this power. */
+static inline mask looks_gaussian(real fourth, real power) {
+    const real square = power * power;
+    return absolute(fourth - GAUSSIAN_FOURTH_MOMENT * square) < SLIGHT * square;
+}
+
 /* Reviews the samples since the last review: every PERIOD, and at every sample while the
  * recursion is new or spikes go on. The mean is followed over `window` samples, and the clock goes
  * back no further than to `youngest`. Returns the lanes that were reviewed. */
@@ -139,10 +158,13 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     const guard g = f->guard;
     mask lasting = NONE, due = (*f->centring.seen < K(PERIOD / 2)) & (l.weight > 0);
     if (RARELY(any(*g.strain > K(RUN)))) {
+        const mask in_run = *g.strain > K(RUN);
         real patience = smaller(*f->centring.seen * K(1. / PATIENCE_SHARE), splat(MOST_PATIENCE));
-        lasting = *g.strain > K(RUN) + patience;
-        due |= (*g.strain > K(RUN)) & (*g.strain <= K(RUN + 1)); /* a run starts a new block */
-        *g.strain = smaller(K(RUN) + patience, *g.strain);
+        *g.burden += when(in_run & (l.fit < 1), ONE);
+        lasting = in_run & (*g.burden > patience);
+        *g.burden = pick(lasting, patience, *g.burden);
+        due |= in_run & (*g.strain <= K(RUN + 1)); /* a run starts a new block */
+        *g.strain = smaller(*g.strain, splat(SPIKE));
     }
     if (tick(g.phase, PERIOD)) due |= *g.count >= K(PERIOD / 2);
     due |= lasting;
@@ -160,6 +182,7 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);
 
+    *g.burden = larger(*g.burden - weight * K(1. / PATIENCE_SHARE), ZERO);
     const mask kept = negated(due);
     FOR(i, n) {
         g.travel[i] = when(kept, g.travel[i]);

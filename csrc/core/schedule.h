@@ -26,22 +26,28 @@ static inline void tails_start(size_t n, schedule set, tails t) {
     FOR(i, n) t.signs[i] = pick(*set.kurtosis_sign == 0, -ONE, *set.kurtosis_sign);
 }
 
-/* Follows each output's mean of |y|^4, and returns the weight of this sample in such a term.
- * `top` is the peak of z.
+/* The |y|^4 that a bounded step can take for usual. It grows fast, since all that a sparse source
+ * has to show is in its largest values. */
+static inline real generous_fourth(tails t) { return K(0.5) * (*t.pooled * *t.pooled); }
+
+/* Follows each output's mean of |y|^4, with the weight `trust` for this sample.
  * Taking a multiple of |y|^2 - 1 from it cancels the effect of an error in the gain. */
-static inline real track_tails(size_t n, tails t, real rate, real top, const num *z) {
-    const real trust = fourth_order_trust(top, *t.pooled);
+static inline void track_tails(size_t n, tails t, real rate, real trust, const num *z) {
     rate = smaller(K(NIMBLE) * rate, ONE) * trust;
     const scalar twice = 2 * GAUSSIAN_FOURTH_MOMENT;
     VECTORISED
     FOR(i, n) t.fourth[i] += rate * (power(z[i]) * (power(z[i]) - twice) + twice - t.fourth[i]);
-    return trust;
 }
 
 /* Gives each output its sign of kurtosis, after `seen` samples. At first they go by all outputs
  * together, which is less noisy. */
-static inline void review_tails(size_t n, schedule set, tails t, mask due, real seen) {
+static inline void review_tails(size_t n, const front *f, schedule set, tails t, mask due,
+                                real seen) {
     if (!any(due)) return;
+    mask noise = has_risen(f->guard, due);
+    FOR(i, n) noise &= looks_gaussian(t.fourth[i], ONE);
+    start_over(f, noise);
+
     const real pooled = total(n, t.fourth) * K(1. / n);
     const real pooling = K(POOLING) / larger(seen, splat(POOLING));
     *t.pooled = pick(due, larger(pooled, ONE), *t.pooled);

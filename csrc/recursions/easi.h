@@ -68,11 +68,12 @@ static inline void easi_step(size_t n, real *state, real *work, const num *x, nu
     real *p = take_reals(&work, n);
 
     const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, z);
-    const real trust = track_tails(n, s.tails, l.rate, l.top, z);
+    const real trust = fourth_order_trust(l.top, generous_fourth(s.tails));
+    track_tails(n, s.tails, l.rate, trust, z);
     FOR(i, n) p[i] = s.tails.signs[i] * power(z[i]);
     easi_update(n, work, falling_step(s.schedule, l, K(n) / 2), trust, 4, p, z, s.Bt);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_tails(n, s.schedule, s.tails, reviewed, *s.centring.seen);
+    review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);
 }
 
 static inline void easi_demixing(size_t n, real *state, real *work, num *B, num *mean) {

@@ -136,7 +136,8 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
 
     const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, z);
     const fraction mu = falling_step(s.schedule, l, K(n * n) / 4);
-    const real trust = track_tails(n, s.tails, l.rate, l.top, z);
+    const real trust = fourth_order_trust(l.top, *s.tails.pooled);
+    track_tails(n, s.tails, l.rate, trust, z);
 
     /* With beta below 2, two outputs on one source would be a local maximum. This offset gives
      * the least noise at beta = 3. */
@@ -147,7 +148,7 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
     track_moments(n, l.rate, z, s.moments);
     if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu.above / mu.below * K(0.25 * NS_PERIOD));
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_tails(n, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */
+    review_tails(n, &f, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */
 }
 
 static inline void ns_demixing(size_t n, real *state, real *work, num *B, num *mean) {

@@ -96,11 +96,13 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     const mask replaying = *r.replaying > 0;
     if (!any(replaying)) return NONE;
 
-    num *u = take(&work, n), *y = take(&work, n);
+    num *u = take(&work, n), *y = take(&work, n), *mean = take(&work, n);
+    /* Few coloured samples cannot show an offset, though it would spoil their fit. */
     const mask coloured = *s.predictor.redundancy > 1;
+    FOR(i, n) mean[i] = pick_num(coloured, s.centring.lasting[i], s.centring.mean[i]);
     for (size_t slot = first; slot < end; slot++) {
         VECTORISED
-        FOR(i, n) u[i] = centred(f, i, AT(r.samples, i, slot));
+        FOR(i, n) u[i] = within_reach(f, i, sub(AT(r.samples, i, slot), mean[i]));
         apply(n, s.B, u, y);
         const real fit = spike_fit(peak(n, y));
         FOR(i, n) y[i] = scale(fit, y[i]);
@@ -137,7 +139,10 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
     const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
-    guard_review(n, &f, work, n, l, window, when(grown, maturity));
+    mask noise = has_risen(s.guard, guard_review(n, &f, work, n, l, window, when(grown, maturity)));
+    if (!RARELY(any(noise & grown))) return;
+    FOR(i, n) noise &= looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i]);
+    start_over(&f, noise & grown);
 }
 
 static inline void online_ica_demixing(size_t n, real *state, real *work, num *B, num *mean) {

@@ -144,14 +144,15 @@ static inline void pws_step(size_t n, real *state, real *work, const num *x, num
     /* Less a Gaussian's share, the terms of two outputs of opposite sign add no noise of their own.
      */
     const real top = peak(n, z);
-    const real trust = track_tails(n, s.tails, l.rate, top, z);
+    const real trust = fourth_order_trust(top, generous_fourth(s.tails));
+    track_tails(n, s.tails, l.rate, trust, z);
     FOR(i, n) p[i] = s.tails.signs[i] * (power(z[i]) - GAUSSIAN_FOURTH_MOMENT);
     const fraction mu = falling_step(s.schedule, l, K(n) / 2);
     const real bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)));
     pws_rotate(n, work, trust * bounded, p, z, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_tails(n, s.schedule, s.tails, reviewed, *s.centring.seen);
+    review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);
 }
 
 static inline void pws_demixing(size_t n, real *state, real *work, num *B, num *mean) {

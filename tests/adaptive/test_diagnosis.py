@@ -74,3 +74,14 @@ def test_a_wrong_sign_and_a_dead_channel_show_in_the_attribute():
 def test_no_false_alarm_at_any_length(kind, law):
     for seed, samples in enumerate([100, 1100, 2000, 5000, 20_000] * 4):
         assert kind().fit(sources(law, samples, 2, seed) @ HARD.T).problem_ is None
+
+
+@each(SAFE)
+def test_tones_are_not_called_gaussian(kind):
+    s = np.sin(np.arange(40_000)[:, None] * [0.011, 0.37])
+    assert kind().fit(s @ HARD.T).problem_ is None
+
+
+def test_bpsk_with_a_carrier_offset():
+    s = sources("binary", 20_000, 3) * np.exp(2e-4j * np.arange(20_000))[:, None]
+    assert_both_tell(cbss.EASI, s @ gaussian(3, 6).view(complex), "not circular")

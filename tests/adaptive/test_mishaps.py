@@ -8,6 +8,7 @@ import cbss
 
 SAMPLES = 40_000
 A = mild_mixture(3) @ [[1, 0.5, 0], [0, 1, 0.5], [0.5, 0, 1]]
+TALL = np.vstack([A, [1, -0.5, 0.2], [0.3, 0.4, -1], [-0.6, 0.8, 0.5]])
 T = np.arange(SAMPLES)[:, None]
 NOISE = np.random.default_rng(9).normal(size=(SAMPLES, 3))
 FIRST = np.array([True, False, False])
@@ -56,6 +57,30 @@ def test_it_separates_after(kind, law, mishap):
     assert blown_up(y) < 0.01
     loud_values = np.quantile(abs(y[-2500:]), 0.9, axis=0)
     assert 0.8 < loud_values.min() <= loud_values.max() < 3
+
+
+@each(SAFE)
+def test_sparse_sources_are_not_taken_for_outliers(kind):
+    s = sources("Laplace", SAMPLES, 3) * (np.random.default_rng(0).random((SAMPLES, 3)) < 0.003)
+    assert index_db(kind().partial_fit((s + 1e-3 * NOISE) @ A.T), A) < -20
+
+
+@each(SAFE)
+@pytest.mark.parametrize("mixing", [A, TALL], ids=["square", "tall"])
+def test_a_long_lead_of_noise_does_not_use_up_the_step(kind, mixing):
+    s = np.vstack([np.zeros((100_000, 3)), sources("uniform", 30_000, 3)])
+    x = s @ mixing.T + 0.1 * np.random.default_rng(1).normal(size=(len(s), len(mixing)))
+    assert index_db(kind(n_sources=3).partial_fit(x), mixing) < -20
+
+
+@each(SAFE)
+@pytest.mark.parametrize("dead", [(0, 20_000), (10_000, 20_000), (20_000, SAMPLES)])
+def test_spare_channels_may_come_and_go(kind, dead):
+    x = sources("Laplace", SAMPLES, 3) @ TALL.T
+    x += 0.05 * np.random.default_rng(1).normal(size=x.shape)
+    gone = during(*dead) & (np.arange(6) < 2)
+    separator = kind(n_sources=3).partial_fit(np.where(gone, 0, x))
+    assert index_db(separator, TALL * ~gone[-1:].T) < -20
 
 
 def interrupted(kind, dtype, spoil):

@@ -157,3 +157,10 @@ def test_real_recordings(data):
         said = CliRunner().invoke(app, ["separate", str(path), "-o", "y.npy", "-f"]).output
         assert any(outcome in said for outcome in ("Wrote", "mono", "too few", "cannot be decoded"))
     assert read_file(data / "eeg" / "S003R01.edf").head(10**5).shape == (9760, 64)
+
+
+def test_it_tells_when_the_method_cannot_separate():
+    np.save("noise.npy", np.random.default_rng(0).normal(size=(20_000, 2)) @ HARD.T)
+    said = " ".join(cbss("separate noise.npy -o y.npy -m online-ica").split())
+    assert "Gaussian" in said
+    assert "well separated" not in said

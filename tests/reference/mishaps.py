@@ -58,4 +58,8 @@ def mishaps(dtype, sensors=3):
     x["smooth"] = heard(coloured(0.98))
     x["turns smooth"] = heard(during(0, 300, usual(), coloured(0.99)))
     x["coloured, then loud"] = heard(coloured(0.75) * during(1900, SAMPLES, [1e3, 1, 1]))
+    x["sparse"] = heard(usual() * np.where(rng.random((SAMPLES, 3)) < 0.01, 1, 0.01))
+    x["recurring runs"] = heard(usual() * np.where(t % 200 > 190, 100, 1))
+    noise = rng.normal(size=(SAMPLES, sensors, 2)) @ [1, 1j if "complex" in dtype else 0]
+    x["noise first"] = heard(usual()) * during(0, 2300, 0) + 0.2 * noise
     return {name: signal.astype(dtype) for name, signal in x.items()}
