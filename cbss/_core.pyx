@@ -24,7 +24,7 @@ cdef extern from "host/dispatch.h" nogil:
         CBSS_COEFFICIENT_STEP, CBSS_COEFFICIENT_RANGE, CBSS_CONDITIONS
         CBSS_INDEX, CBSS_INDEX_SQUARED, CBSS_SEPARATED, CBSS_LOST, CBSS_ERROR_SHARE
         CBSS_WRONG_SYMBOLS, CBSS_TOTALS
-        CBSS_EXPLAINED, CBSS_RESIDUAL, CBSS_CONTRAST, CBSS_CONSTANT, CBSS_PAIR_FACTS
+        CBSS_EXPLAINED, CBSS_RESIDUAL, CBSS_CONTRAST, CBSS_CURVATURE, CBSS_COUPLING, CBSS_PAIR_FACTS
 
     ctypedef struct cbss_field:
         const char *group
@@ -94,7 +94,7 @@ cdef extern from "host/dispatch.h" nogil:
     ctypedef struct cbss_joint:
         double (*rotate)(size_t, size_t, void *, void *) noexcept nogil
         void (*regress)(
-            size_t, size_t, size_t, const void *, const double *, double, void *, double *
+            size_t, size_t, size_t, const void *, const double *, double, double, void *, double *
         ) noexcept nogil
 
     ctypedef struct cbss_kernels:
@@ -182,7 +182,8 @@ class PairFact(IntEnum):
     EXPLAINED = CBSS_EXPLAINED
     RESIDUAL = CBSS_RESIDUAL
     CONTRAST = CBSS_CONTRAST
-    CONSTANT = CBSS_CONSTANT
+    CURVATURE = CBSS_CURVATURE
+    COUPLING = CBSS_COUPLING
 
 
 cdef int require(bint fits, str name) except -1:
@@ -342,6 +343,7 @@ cdef class Kernels:
         const double_number[:, :, :, ::1] M,
         const double[:, ::1] u,
         double evidence,
+        double steady,
         double_number[:, ::1] E,
         double[:, :, ::1] facts,
     ):
@@ -352,7 +354,8 @@ cdef class Kernels:
         require(len(facts) == CBSS_PAIR_FACTS and facts.shape[1] == facts.shape[2] == n, "facts")
         with nogil:
             self.table.joint.regress(
-                n, groups, frames, &M[0, 0, 0, 0], &u[0, 0], evidence, &E[0, 0], &facts[0, 0, 0]
+                n, groups, frames, &M[0, 0, 0, 0], &u[0, 0], evidence, steady,
+                &E[0, 0], &facts[0, 0, 0],
             )
 
 

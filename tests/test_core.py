@@ -64,7 +64,7 @@ def test_frames_and_solvers_refuse_them():
     )
     assert_misfits_are_refused(lambda V: BUILD.rotate(np.ones((3, 3, 1, 4)), V), (3, 3))
     assert_misfits_are_refused(
-        lambda u, *out: BUILD.regress(np.ones((3, 3, 1, 4)), u, 0, *out),
+        lambda u, *out: BUILD.regress(np.ones((3, 3, 1, 4)), u, 0, 0, *out),
         (3, 4),
         (3, 3),
         (len(_core.PairFact), 3, 3),

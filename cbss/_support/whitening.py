@@ -13,8 +13,10 @@ class Whitening(NamedTuple):
     colour: NDArray  # (channels, rank), which undoes it
 
     def strongest(self, count: int) -> "Whitening":
-        """Keeps the principal components of the channels as they were given."""
-        axes = np.linalg.svd(self.colour, full_matrices=False)[2][:count]
+        """Keeps the principal components of the channels, each measured against its own noise:
+        the part of it that the others do not predict. So no channel's unit matters."""
+        over_noise = self.colour * np.linalg.norm(self.whiten, axis=0)[:, None]
+        axes = np.linalg.svd(over_noise, full_matrices=False)[2][:count]
         return Whitening(axes @ self.whiten, self.colour @ axes.conj().T)
 
 

@@ -5,15 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.whitening import whitening
-from . import orthogonal, weighted
-from .joint import SILENCE
-from .separability import margins
+from .._support.whitening import Whitening, whitening
+from . import orthogonal, views, weighted
+from .defaults import MANY
+from .regression import Pairs, Regression, View
+from .screening import EPSILON, screen
+from .separability import reliability
 from .stack import Diagonalization, congruence, diagonals
 from .summary import Summary
 
-EPSILON = float(np.finfo(float).eps)
-SPIKE, MOST_SPIKES = 1e4, 4  # times the power of the loudest other frame, and how many
+STRETCHES = 4  # over which lags are pooled
+COARSE_FRAMES = 16
+ROUGH_SINE, ROUGH_SWEEPS = 0.1, 3  # of the rotations in a start
+SINGLE_PRECISION = 1e-5  # well above its rounding, which must not move the steps
+MOST_ROTATED = 128  # sources; beyond it a sweep costs more than the steps that it saves
 
 
 class Solution(NamedTuple):
@@ -26,25 +31,7 @@ class Solution(NamedTuple):
     rank: int
     converged: bool
     costs: NDArray
-    margins: NDArray  # per pair; under 1, the two cannot be told apart
-
-
-def _spiked(powers: NDArray) -> NDArray:
-    """The few frames, if any, that are so loud that they would hide all the others."""
-    if powers.shape[1] < 4 * MOST_SPIKES:
-        return np.zeros(powers.shape[1], bool)
-    loud = np.partition(powers, -MOST_SPIKES - 1)[:, -MOST_SPIKES - 1, None]
-    return ((powers > SPIKE * loud) & (loud > 0)).any(0)
-
-
-def _audible(raw: NDArray, powers: NDArray, sound: NDArray) -> NDArray:
-    """Which of the sound frames are neither digital silence nor next to it."""
-    typical = np.maximum(powers @ sound / sound.sum(), 1e-300)[:, None]
-    silent = (powers <= SILENCE * typical + 1e3 * EPSILON * raw).all(0)
-    if not silent.any() or silent[sound].all():
-        return sound
-    near = np.convolve(silent, [1, 1, 1])[1:-1] > 0
-    return sound & ~(silent if (~near).sum() < (~silent).sum() / 2 else near)
+    reliability: NDArray
 
 
 def _hermitian(stack: NDArray) -> NDArray:
@@ -58,8 +45,8 @@ def _hermitian(stack: NDArray) -> NDArray:
 
 
 class Analysis:
-    """`textbook` centres once and keeps every frame. Otherwise each frame is centred by itself,
-    which removes drift, and frames of silence or with a huge spike are left out."""
+    """`textbook` centres once and treats all frames alike. Otherwise each frame is centred by
+    itself, which sets drift aside, and is screened."""
 
     def __init__(self, summary: Summary, n_sources: int | None, textbook: bool) -> None:
         self.summary = summary
@@ -67,22 +54,35 @@ class Analysis:
         stack, means = R.transpose(2, 3, 1, 0).copy(), np.ascontiguousarray(means.T)
         raw = diagonals(stack)[:, 0].copy()
         stack -= (means[:, None] * means.conj())[:, :, None]
-        powers = diagonals(stack)[:, 0]
-        rest = (abs(summary.rest - summary.origin) ** 2).sum(0) / summary.length
-        sound = ~_spiked(np.column_stack([powers, rest])) | textbook
-        mean, self.covariance = summary.overall(sound[:-1], with_rest=sound[-1])
-        covariance = self.covariance
         if textbook:
+            mean, self.covariance = summary.overall(np.ones(len(R)), True)
+            centre, covariance = mean, self.covariance
             means = means - mean[:, None]
             stack += (means[:, None] * means.conj())[:, :, None]
-        elif not (audible := _audible(raw, powers, sound[:-1])).all():
-            stack, (mean, covariance) = stack[..., audible], summary.overall(audible, False)
-        self.mean = summary.origin + mean
+            weights, self.gains = None, np.ones(len(R))
+        else:
+            rest = (abs(summary.rest - summary.origin) ** 2).sum(0) / summary.length
+            weights, gains, spiked = screen(diagonals(stack)[:, 0], raw, rest)
+            audible = weights > 0
+            mean, self.covariance = summary.overall(~spiked[:-1], not spiked[-1])
+            if not audible.all():
+                mean = summary.overall(audible & ~spiked[:-1], False)[0]
+                stack, means = stack[..., audible], means[:, audible]
+            centre, covariance = summary.overall(gains * audible, False)
+            weights, self.gains = weights[audible], gains[audible]
+            means = (means - centre[:, None]) * np.sqrt(weights * self.gains)
+        self.mean, self.means = summary.origin + mean, means
+        self.basis = self._basis(centre, covariance, n_sources)
+        self.frames = View(stack, summary.length, weights)
+        # Whitening magnifies the rounding of the sums.
+        gain = (abs(self.basis.whiten) ** 2 @ covariance.diagonal().real).max()
+        self.precision = EPSILON * max(100, gain)
 
-        held = covariance.diagonal().real + abs(self.mean) ** 2
-        rounding = float(np.finfo(summary.dtype).eps) ** 2 * held + 100 * EPSILON * abs(mean) ** 2
-        self.basis = whitening(covariance, rounding)
-        self.rank = len(self.basis.whiten)
+    def _basis(self, centre: NDArray, covariance: NDArray, n_sources: int | None) -> Whitening:
+        held = covariance.diagonal().real + abs(self.summary.origin + centre) ** 2
+        resolution = float(np.finfo(self.summary.dtype).eps)
+        basis = whitening(covariance, resolution**2 * held + 100 * EPSILON * abs(centre) ** 2)
+        self.rank = len(basis.whiten)
         if self.rank == 0:
             raise ValueError("every channel of x is constant, or too faint to square")
         if n_sources is not None and n_sources > self.rank:
@@ -90,47 +90,77 @@ class Analysis:
                 f"n_sources is {n_sources}, but x has rank {self.rank}: "
                 "it has too few channels that are neither constant nor combinations of others"
             )
-        if n_sources is not None and n_sources < self.rank:
-            self.basis = self.basis.strongest(n_sources)
-        self.stack = _hermitian(congruence(self.basis.whiten, stack))
-        self.identity = np.eye(len(self.stack), dtype=self.stack.dtype)
-        # Whitening magnifies the rounding of the sums.
-        gain = (abs(self.basis.whiten) ** 2 @ covariance.diagonal().real).max()
-        self.precision = EPSILON * max(100, gain)
+        return basis if n_sources in (None, self.rank) else basis.strongest(n_sources or 0)
 
-    def by_weights(
-        self, groups: slice, start: Solution | None, tolerance: float, limit: int
-    ) -> Solution:
-        stack = np.ascontiguousarray(self.stack[:, :, groups])
-        regression, W = weighted.Regression(stack, True, self.precision), self.identity
-        if stack.shape[2] > 1:
-            W = orthogonal.rough_start(stack)
-        elif start is not None:
+    def _whitened(self, view: View, single: bool = False) -> Regression:
+        stack, precision = _hermitian(congruence(self.basis.whiten, view.stack)), self.precision
+        if single:
+            stack = stack.astype(np.complex64 if stack.dtype.kind == "c" else np.float32)
+            precision = max(precision, SINGLE_PRECISION)
+        return Regression(view._replace(stack=stack), True, precision)
+
+    def _powers(self) -> View:
+        return self.frames._replace(stack=np.ascontiguousarray(self.frames.stack[:, :, :1]))
+
+    def _start(self, regressions: list[Regression], coarse: View) -> NDArray:
+        """Whitens what is within the frames, which drift has no part in, rotates to suit a few
+        long frames, and takes the first steps."""
+        stack = coarse.stack.astype(self.means.dtype, copy=False)
+        values, vectors = np.linalg.eigh(stack[:, :, 0].mean(-1))
+        W = vectors / np.sqrt(np.maximum(values, self.precision)) @ vectors.conj().T
+        if len(W) <= MOST_ROTATED:
+            W = orthogonal.solve(stack, W, ROUGH_SINE, ROUGH_SWEEPS).demixing
+        return weighted.cautious_steps(regressions, W)
+
+    def by_power(self, start: Solution | None, tolerance: float, limit: int) -> Solution:
+        """From the frames' covariances alone."""
+        regression = self._whitened(self._powers())
+        if start is None:
+            W = self._start([regression], views.pooled(regression.view, self.gains, COARSE_FRAMES))
+        else:
             W = start.components @ self.basis.colour
-        return self._solution(*weighted.solve(regression, W, tolerance, limit), regression)
+        return self._by_weights([regression], W, tolerance, limit)
+
+    def by_lags(self, tolerance: float, limit: int) -> Solution:
+        """From every frame at every lag."""
+        regression = self._whitened(self.frames)
+        W = orthogonal.rough_start(regression.view.stack * self.gains)
+        return self._by_weights([regression], W, tolerance, limit)
+
+    def by_all_views(self, tolerance: float, limit: int) -> Solution:
+        """From frames of several lengths, lags over long stretches, and slow waves."""
+        powers = self._powers()
+        seen = [
+            powers,
+            views.pooled(self.frames, self.gains, STRETCHES),
+            *views.longer_frames(powers, self.gains),
+            *views.slow_waves(self.means, self.summary.length),
+        ]
+        regressions = [self._whitened(view, single=len(self.basis.whiten) >= MANY) for view in seen]
+        W = self._start(regressions, regressions[1].view)
+        return self._by_weights(regressions, W, tolerance, limit)
+
+    def _by_weights(
+        self, regressions: list[Regression], W: NDArray, tolerance: float, limit: int
+    ) -> Solution:
+        return self._solution(*weighted.solve(regressions, W, tolerance, limit), regressions)
 
     def by_rotations(self, with_covariances: bool, tolerance: float, limit: int) -> Solution:
-        result = orthogonal.solve(
-            self.stack[:, :, int(not with_covariances) :], self.identity, tolerance, limit
-        )
-        regression = weighted.Regression(self.stack, True, self.precision)
-        return self._solution(
-            result, regression.at(result.demixing, weighted.EVIDENCE)[1], regression
-        )
+        regression = self._whitened(self.frames)
+        stack = regression.view.stack[:, :, int(not with_covariances) :]
+        result = orthogonal.solve(stack, np.eye(len(stack), dtype=stack.dtype), tolerance, limit)
+        return self._solution(result, [regression.at(result.demixing, 0)], [regression])
 
     def _solution(
-        self, result: Diagonalization, pairs: weighted.Pairs, regression: weighted.Regression
+        self, result: Diagonalization, found: list[Pairs], regressions: list[Regression]
     ) -> Solution:
-        W, A = (
-            result.demixing @ self.basis.whiten,
-            self.basis.colour @ np.linalg.inv(result.demixing),
-        )
+        W = result.demixing @ self.basis.whiten
+        A = self.basis.colour @ np.linalg.inv(result.demixing)
         deviations = np.sqrt(((W @ self.covariance) * W.conj()).sum(1).real)
         largest = A[abs(A).argmax(0), np.arange(len(W))]
         gains = deviations * abs(largest) / largest
         W, A = W / gains[:, None], A * gains
         order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
-        groups, frames = regression.stack.shape[2:]
-        margin = margins(pairs, groups, frames, self.summary.length)[order][:, order]
+        trust = reliability(regressions, found, deviations)[order]
         W, A, mean = (a.astype(self.summary.dtype) for a in (W[order], A[:, order], self.mean))
-        return Solution(W, A, mean, self.rank, result.converged, result.costs, margin)
+        return Solution(W, A, mean, self.rank, result.converged, result.costs, trust)

@@ -11,29 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from .._support import checks
 from ..errors import SeparabilityWarning
 from ..separator import Separator
+from . import defaults
 from .analysis import Analysis, Solution
 from .framing import checked_lags
 from .joint import checked_stopping, warn_unless_converged
-from .separability import complaint
+from .separability import complaint, from_margins
 from .summary import Summary
 
-SPECTRAL_LAGS = [0, 1, 2, 3, 5, 8, 13, 21, 34]
-SHORT_FRAME = 128  # about 20 ms of speech, over which its power is steady
-CLEAR_MARGIN = 3  # below it, lags are worth their cost
-TRIAL_ITERATIONS = 30  # before deciding on lags
-
-
-def _frame_length(channels: int, samples: int | None) -> int:
-    """Short enough to follow the power, and long enough to estimate a matrix."""
-    if samples is None:
-        return max(SHORT_FRAME, 4 * channels)
-    shortest = max(4 * channels, min(SHORT_FRAME, samples // 32), 16)
-    return min(max(shortest, min(16 * channels, samples // 256)), samples // 2)
-
-
-def _most_frames(channels: int, lags: int) -> int:
-    """Bounds the memory and the solver's time, however long the recording."""
-    return 2 * min(8192, max(16, 2**20 // (lags * channels**2)))
+CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it a closer look is worth its cost
+TRIAL_ITERATIONS = 6  # before deciding on that
 
 
 @dataclass(eq=False)
@@ -70,26 +56,23 @@ class CorrelationMatching(Separator):
         self, read: Callable[[], Iterable[ArrayLike]], samples: int
     ) -> "CorrelationMatching":
         """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
-        once, or twice if lags turn out to be needed."""
-        summary = self._summarise(read(), samples, self._lags([0]))
-        solution = self._solve(summary, None, on_trial=self.lags is None)
-        if self.lags is None and solution.margins.min() < CLEAR_MARGIN:
-            summary = self._summarise(read(), samples, SPECTRAL_LAGS)
-            solution = self._solve(summary, solution)
-        elif self.lags is None and not solution.converged:
-            solution = self._solve(summary, solution)
+        once, or twice if it needs a closer look."""
+        summary, solution = self._solve(
+            self._summarise(read(), samples, closely=False),
+            lambda: self._summarise(read(), samples, closely=True),
+        )
         self._report(summary, solution)
         with self._lock:
             self._summary, self._solution, self._columns = summary, solution, []
         return self
 
-    def _summarise(self, blocks: Iterable[ArrayLike], samples: int, lags: list[int]) -> Summary:
+    def _summarise(self, blocks: Iterable[ArrayLike], samples: int, closely: bool) -> Summary:
         summary = None
         for block in blocks:
             x = checks.signals(block, len(summary.origin) if summary else None)
             if summary is None and samples == len(x):
                 checks.enough_samples(x, max(32, 4 * (x.shape[1] + 1)))
-            summary = self._extended(summary or self._new_summary(x, lags, samples), x)
+            summary = self._extended(summary or self._new_summary(x, samples, closely), x)
         if summary is None:
             raise ValueError("too few samples: there are none")
         return summary
@@ -101,16 +84,17 @@ class CorrelationMatching(Separator):
             (self._check_columns if summary else self._learn_columns)(x)
             x = checks.signals(x, len(summary.origin) if summary else None)
             if len(x):
-                summary = summary or self._new_summary(x, self._lags(SPECTRAL_LAGS), None)
+                summary = summary or self._new_summary(x, None, closely=True)
                 self._summary, self._solution = self._extended(summary, x), None
         return self
 
-    def _lags(self, default: list[int]) -> list[int]:
-        return default if self.lags is None else checked_lags(self.lags)
-
-    def _new_summary(self, x: NDArray, lags: list[int], total: int | None) -> Summary:
+    def _new_summary(self, x: NDArray, total: int | None, closely: bool) -> Summary:
         """Begins on x, the first block of `total` samples if that is known."""
         samples, channels, dtype = total or len(x), x.shape[1], checks.working_dtype(x.dtype)
+        if self.lags is None:
+            lags = defaults.lags(channels) if closely else [0]
+        else:
+            lags = checked_lags(self.lags)
         most = 0
         if self.n_frames is not None and self.frame_length is not None:
             raise ValueError("give n_frames or frame_length, not both")
@@ -119,9 +103,16 @@ class CorrelationMatching(Separator):
         elif self.n_frames is not None:
             length = samples // checks.whole_number(self.n_frames, "n_frames")
         else:
-            most = _most_frames(channels, len(lags))
-            length = _frame_length(channels, total)
-            length = max(length, min(4 * max(lags), samples // 2) if total else 4 * max(lags))
+            most = defaults.most_frames(channels, len(lags))
+            if self.lags is None and closely and self.criterion == "weighted":
+                length = defaults.short_length(channels)
+            else:
+                length = (
+                    defaults.usual_length(channels, total)
+                    if total
+                    else max(defaults.USUAL_FRAME, 4 * channels)
+                )
+                length = max(length, min(4 * max(lags), total // 2) if total else 4 * max(lags))
             length = max(length, -(-samples // (most - 1)))
         if length <= channels:
             raise ValueError(
@@ -146,15 +137,30 @@ class CorrelationMatching(Separator):
         if x.dtype.kind == "c" and summary.dtype.kind != "c":
             raise TypeError("x is complex, but this separator began on real data; use fit")
         try:
-            return summary.extended(x, self.threads)
+            return summary.extended(x, self.threads, self.criterion == "orthogonal")
         except ValueError as error:
             problem = error
         checks.require_finite(x)  # counts samples from the start of x
         raise problem
 
-    def _solve(self, summary: Summary, start: Solution | None, on_trial: bool = False) -> Solution:
+    def _solve(self, summary: Summary, closer: Callable[[], Summary]) -> tuple[Summary, Solution]:
+        """Unless lags are given, power alone is tried first. If that leaves any source unclear,
+        the answer comes from the `closer` summary, which has lags."""
         tolerance, limit = checked_stopping(self.criterion, self.tolerance, self.max_iterations)
-        limit = min(limit, TRIAL_ITERATIONS) if on_trial else limit
+        analysis = self._analyse(summary)
+        if self.lags is not None and self.criterion == "orthogonal":
+            return summary, analysis.by_rotations(0 in checked_lags(self.lags), tolerance, limit)
+        if self.lags is not None and len(summary.lags) > 1:
+            return summary, analysis.by_lags(tolerance, limit)
+        if self.lags is not None:
+            return summary, analysis.by_power(None, tolerance, limit)
+        trial = analysis.by_power(None, tolerance, min(limit, TRIAL_ITERATIONS))
+        if trial.reliability.min() >= CLEAR:
+            return summary, trial if trial.converged else analysis.by_power(trial, tolerance, limit)
+        summary = closer()
+        return summary, self._analyse(summary).by_all_views(tolerance, limit)
+
+    def _analyse(self, summary: Summary) -> Analysis:
         if summary.frames == 0 or (
             self.lags is not None and summary.frames * len(summary.lags) < 2
         ):
@@ -165,17 +171,10 @@ class CorrelationMatching(Separator):
         sources = (
             None if self.n_sources is None else checks.whole_number(self.n_sources, "n_sources")
         )
-        analysis = Analysis(summary, sources, textbook=self.criterion == "orthogonal")
-        if self.criterion == "orthogonal":
-            return analysis.by_rotations(0 in self._lags([0]), tolerance, limit)
-        if self.lags is None and start is None and len(summary.lags) > 1:
-            start = analysis.by_weights(slice(1), None, tolerance, min(limit, TRIAL_ITERATIONS))
-            if start.margins.min() >= CLEAR_MARGIN:
-                return analysis.by_weights(slice(1), start, tolerance, limit)
-        return analysis.by_weights(slice(None), start, tolerance, limit)
+        return Analysis(summary, sources, textbook=self.criterion == "orthogonal")
 
     def _report(self, summary: Summary, solution: Solution) -> None:
-        if problem := complaint(solution.margins, len(summary.lags) > 1):
+        if problem := complaint(solution.reliability, solution.mixing, len(summary.lags) > 1):
             warnings.warn(problem, SeparabilityWarning, stacklevel=3)
         else:
             warn_unless_converged(solution.converged, solution.costs)
@@ -185,7 +184,8 @@ class CorrelationMatching(Separator):
             if self._summary is None:
                 raise self._not_fitted()
             if self._solution is None:
-                self._solution = self._solve(self._summary, None)
+                summary = self._summary
+                self._solution = self._solve(summary, lambda: summary)[1]
                 self._report(self._summary, self._solution)
             return self._summary, self._solution
 
@@ -196,6 +196,12 @@ class CorrelationMatching(Separator):
     @property
     def mixing_(self) -> NDArray:
         return self._solved()[1].mixing.copy()
+
+    @property
+    def reliability_(self) -> NDArray:
+        """For each source, the correlation to expect with its counterpart in a fit to comparable
+        data. Above 0.95 is reliable; two sources that cannot be told apart get 0.71 or less."""
+        return self._solved()[1].reliability.copy()
 
     @property
     def rank_(self) -> int:
@@ -228,10 +234,13 @@ class CorrelationMatching(Separator):
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         self._summary = Summary.restored(arrays)
-        if "components" in arrays:
-            W, A, mean, rank, converged, costs, margins = (arrays[k] for k in Solution._fields)
-            n, m = len(W), len(self._summary.origin)
-            fits = (W.shape, A.shape, mean.shape, margins.shape) == ((n, m), (m, n), (m,), (n, n))
-            if not (fits and all(np.isfinite(a).all() for a in (W, A, mean))):
-                raise ValueError("its matrices do not fit together")
-            self._solution = Solution(W, A, mean, int(rank), bool(converged), costs, margins)
+        if "components" not in arrays:
+            return
+        if "reliability" not in arrays:
+            arrays = arrays | {"reliability": from_margins(arrays["margins"], self._summary.frames)}
+        W, A, mean, rank, converged, costs, trust = (arrays[k] for k in Solution._fields)
+        n, m = len(W), len(self._summary.origin)
+        fits = (W.shape, A.shape, mean.shape, trust.shape) == ((n, m), (m, n), (m,), (n,))
+        if not (fits and all(np.isfinite(a).all() for a in (W, A, mean, trust))):
+            raise ValueError("its matrices do not fit together")
+        self._solution = Solution(W, A, mean, int(rank), bool(converged), costs, trust)

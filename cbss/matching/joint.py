@@ -9,6 +9,7 @@ from .._support import checks
 from .._support.whitening import whitening
 from ..errors import ConvergenceWarning
 from . import orthogonal, weighted
+from .regression import Regression, View
 from .stack import Diagonalization, checked_matrices, checked_start, congruence, stacked
 
 CRITERIA = {"weighted": weighted.TOLERANCE, "orthogonal": orthogonal.TOLERANCE}
@@ -70,7 +71,7 @@ def _solve_weighted(
     if len(W) != len(identity):
         raise ValueError(f"the matrices have rank {len(identity)}, so start needs that many rows")
     W = W / np.linalg.norm(W, axis=1, keepdims=True)
-    result = weighted.solve(weighted.Regression(stack, covariances, precision), W, *stopping)[0]
+    result = weighted.solve([Regression(View(stack), covariances, precision)], W, *stopping)[0]
     W = result.demixing / np.linalg.norm(result.demixing, axis=1, keepdims=True)
     return result._replace(demixing=W @ basis.whiten)
 

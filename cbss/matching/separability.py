@@ -1,36 +1,80 @@
-"""Whether second-order statistics can tell two sources apart."""
+"""How far each source can be relied on."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .weighted import Pairs
+from .regression import Pairs, Regression, chance_contrast
+
+RELIABLE = 0.95
+FEW = 8  # among no more sources than this, each is expected to come out
+# Among more, as in an EEG, most may be background. It is enough that this share of the channels'
+# power lies in sources that are confused with one other at most.
+LEAST_POWER, PAIRED = 0.1, 0.65
 
 
-def margins(pairs: Pairs, groups: int, frames: int, frame_length: int) -> NDArray:
-    """How far each pair's profiles differ, over what chance alone would give.
-
-    If two sources are alike, any rotation of them is as good, and M_ii - M_jj is then sampling
-    error with four times the power of M_ij. The solver seeks out large differences, so chance
-    gives more than that, and more so the fewer the matrices.
-    """
-    error = np.maximum(pairs.residual, (1 + 1 / groups) / (2 * frame_length))
-    count = frames + (groups - 1) / 2
-    margin = pairs.contrast / (4 * error * (1 + 10 / np.sqrt(count) + 20 / count))
-    np.fill_diagonal(margin, np.inf)
-    return margin
+def _luck(sources: NDArray | int, free: float) -> NDArray:
+    """The solver seeks out large contrasts, so chance gives this many times its due: more so the
+    more sources are alike, and the fewer the matrices. It was fitted to steady Gaussians."""
+    return (1 + np.sqrt((20 + 2 * sources) / free)) ** 2
 
 
-def complaint(margin: NDArray, lagged: bool) -> str | None:
-    linked = (margin < 1) | np.eye(len(margin), dtype=bool)
-    if linked.sum() == len(linked):
+def _leaks(regression: Regression, pairs: Pairs) -> NDArray:
+    """The squared standard error of each slope. Only contrast beyond chance counts."""
+    error = np.maximum(pairs.explained + pairs.residual, regression.least_error)
+    due, free = chance_contrast(error), regression.frames + (regression.groups - 1) / 2
+    alike = (pairs.contrast < due * _luck(len(error), free)).sum(1)
+    chance = due * _luck(np.minimum(alike, alike[:, None]), free)
+    real = 1 - chance / np.maximum(pairs.contrast, chance)
+    determinant = pairs.curvature * pairs.curvature.T - pairs.coupling**2
+    # The lags of one frame share much of their error, so they do not count as more frames.
+    information = regression.frames * determinant * real**2
+    unknown = np.full(error.shape, np.inf)
+    return np.divide(error * pairs.curvature.T, information, out=unknown, where=information > 0)
+
+
+def variances(regressions: list[Regression], found: list[Pairs]) -> NDArray:
+    """The squared standard errors of W. The views overlap, so each pair is judged by its best."""
+    return np.min([_leaks(*each) for each in zip(regressions, found)], 0)
+
+
+def reliability(regressions: list[Regression], found: list[Pairs], deviations: NDArray) -> NDArray:
+    """The correlation to expect between each output, of these standard deviations, and its
+    counterpart from comparable data."""
+    return _correlations(variances(regressions, found) * (deviations / deviations[:, None]) ** 2)
+
+
+def from_margins(margins: NDArray, frames: int) -> NDArray:
+    """The reliabilities in a file of version 1, which holds each pair's contrast over chance."""
+    margins = np.clip(margins, 1 + 1e-9, 1e30)
+    return _correlations(margins / (4 * frames * (margins - 1) ** 2))
+
+
+def _correlations(leaks: NDArray) -> NDArray:
+    """At worst, an output holds as much of another source as of its own."""
+    leaks = np.minimum(leaks, 1)
+    np.fill_diagonal(leaks, 0)
+    return 1 / np.sqrt(1 + leaks.sum(1))
+
+
+def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | None:
+    """Says so if the separation has failed."""
+    powers = abs(mixing.astype(complex)) ** 2
+    shares = (powers / np.maximum(powers.sum(1, keepdims=True), 1e-300)).mean(0)
+    reliable = reliabilities > RELIABLE
+    if reliable.all() or (
+        len(reliable) > FEW and shares[reliabilities > PAIRED].sum() >= LEAST_POWER
+    ):
         return None
-    for _ in range(len(linked).bit_length()):
-        linked = linked @ linked
-    groups = sorted({tuple(np.flatnonzero(row)) for row in linked if row.sum() > 1})
-    names = "; ".join(f"{', '.join(map(str, group[:-1]))} and {group[-1]}" for group in groups)
+    *most, last = np.flatnonzero(~reliable)
+    if len(most) >= FEW:
+        names = f"{len(most) + 1} of {len(reliable)} sources cannot be told apart"
+    elif most:
+        names = f"sources {', '.join(map(str, most))} and {last} cannot be told apart"
+    else:
+        names = f"source {last} cannot be told apart from the others"
     why = "their spectra are alike too" if lagged else "no lags were used to compare their spectra"
     return (
-        f"sources {names} cannot be told apart and may still be mixed: their powers rise and fall "
+        f"{names} and may still be mixed (see reliability_): their powers rise and fall "
         f"alike, if at all, and {why}. Sensor noise looks like this; otherwise record for longer, "
         "or use an adaptive separator if they are not Gaussian."
     )

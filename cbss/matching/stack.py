@@ -70,3 +70,9 @@ def congruence(W: NDArray, stack: NDArray, work: NDArray | None = None) -> NDArr
 def diagonals(stack: NDArray) -> NDArray:
     """(N, groups, frames)"""
     return stack.reshape(-1, *stack.shape[2:])[:: len(stack) + 1].real
+
+
+def quantile(values: NDArray, share: float) -> NDArray:
+    """Along the last axis. It is one of the values, and far quicker than numpy's on few."""
+    rank = int(share * values.shape[-1])
+    return np.partition(values, rank)[..., rank]

@@ -47,7 +47,8 @@ class Summary:
     def samples(self) -> int:
         return self.frames * self.length + len(self.rest)
 
-    def extended(self, x: NDArray, threads: int | None) -> "Summary":
+    def extended(self, x: NDArray, threads: int | None, textbook: bool) -> "Summary":
+        """Unless `textbook`, lagged moments are made ready for each frame to be centred."""
         summary = self
         while len(summary.rest) + len(x) >= summary.length:
             length, rest = summary.length, summary.rest
@@ -58,10 +59,24 @@ class Summary:
                 used = min(len(x) // length, room) * length
                 whole = x[:used]
             piece = correlate(whole, Framing(length, length, self.lags), self.origin, threads)
+            if not textbook:
+                self._even_out_edges(whole, length, *piece)
             summary = replace(summary, pieces=(*summary.pieces, piece), rest=rest[:0])._tidied()
             x = x[used:]
         checks.require_finite(x)
         return replace(summary, rest=np.concatenate([summary.rest, x], dtype=self.origin.dtype))
+
+    def _even_out_edges(self, x: NDArray, length: int, R: NDArray, means: NDArray) -> None:
+        """A lagged product misses a frame's first or last samples. This makes up for them, so
+        that R less the square of the mean is free of any offset, as it is at lag 0."""
+        frames = x.reshape(len(means), length, -1)
+        for k, lag in enumerate(self.lags[1:], 1):
+            head, tail = (
+                (np.einsum("ftc->fc", edge, dtype=means.dtype) - lag * (means + self.origin))
+                / (length - lag)
+                for edge in (frames[:, :lag], frames[:, -lag:])
+            )
+            R[:, k] += _outer(head, means) + _outer(means, tail)
 
     def _tidied(self) -> "Summary":
         if self.frames == self.most_frames:
@@ -79,7 +94,7 @@ class Summary:
         return R, means
 
     def overall(self, frames: NDArray, with_rest: bool) -> tuple[NDArray, NDArray]:
-        """The mean about the origin, and the covariance, of the frames marked true."""
+        """The mean about the origin, and the covariance, of the frames with these weights."""
         R, means = self.moments()
         weights = float(self.length) * frames
         rest = (self.rest if with_rest else self.rest[:0]) - self.origin

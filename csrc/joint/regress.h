@@ -50,7 +50,7 @@ static inline void add_group(size_t frames, bool constant, const num *a, const n
 }
 
 static void regress(size_t n, size_t groups, size_t frames, const void *matrices, const double *u,
-                    double evidence, void *steps, double *facts) {
+                    double evidence, double steady, void *steps, double *facts) {
     const num *M = matrices;
     num *E = steps;
     const size_t count = groups * frames;
@@ -66,7 +66,9 @@ static void regress(size_t n, size_t groups, size_t frames, const void *matrices
             }
             slopes s = solve(plain, plain);
             real left = residual(plain, s), kept = 0;
-            if (evidence > 0 && frames > 4 && left > 0) {
+            /* Between steady outputs a constant would take up their whole correlation. */
+            bool varying = centred.aa > steady * plain.aa || centred.bb > steady * plain.bb;
+            if (evidence > 0 && frames > 4 && left > 0 && varying) {
                 slopes with_constant = solve(centred, plain);
                 real with = larger(residual(centred, with_constant), SCALAR_EPSILON * left);
                 real ratio = larger(left - with, 0) / with * (real)(frames - 3) / evidence;
@@ -77,15 +79,19 @@ static void regress(size_t n, size_t groups, size_t frames, const void *matrices
             }
             E[i * n + j] = s.a, E[j * n + i] = conjugate(s.b);
 
-            real moved =
-                plain.aa * power(s.a) + 2 * plain.ab * inner(s.a, s.b) + plain.bb * power(s.b);
+            real aa = plain.aa + kept * (centred.aa - plain.aa);
+            real ab = plain.ab + kept * (centred.ab - plain.ab);
+            real bb = plain.bb + kept * (centred.bb - plain.bb);
+            real moved = larger(aa * power(s.a) + 2 * ab * inner(s.a, s.b) + bb * power(s.b), 0);
             const real found[CBSS_PAIR_FACTS] = {
                 [CBSS_EXPLAINED] = moved / (real)count,
                 [CBSS_RESIDUAL] = left / (real)count,
                 [CBSS_CONTRAST] =
                     2 * (root(plain.aa * plain.bb) - absolute(plain.ab)) / (real)count,
-                [CBSS_CONSTANT] = kept};
+                [CBSS_CURVATURE] = aa / (real)count,
+                [CBSS_COUPLING] = ab / (real)count};
             FOR(f, CBSS_PAIR_FACTS)
                 facts[(f * n + i) * n + j] = facts[(f * n + j) * n + i] = found[f];
+            facts[(CBSS_CURVATURE * n + j) * n + i] = bb / (real)count;
         }
 }
