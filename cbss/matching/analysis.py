@@ -10,7 +10,7 @@ from . import orthogonal, views, weighted
 from .defaults import MANY
 from .regression import Pairs, Regression, View
 from .screening import EPSILON, screen
-from .separability import reliability
+from .separability import partners, reliability
 from .stack import Diagonalization, congruence, diagonals
 from .summary import Summary
 
@@ -112,13 +112,17 @@ class Analysis:
             W = orthogonal.solve(stack, W, ROUGH_SINE, ROUGH_SWEEPS).demixing
         return weighted.cautious_steps(regressions, W)
 
+    def _resumed(self, solution: Solution) -> NDArray:
+        W = solution.components @ self.basis.colour
+        return W / np.linalg.norm(W, axis=1, keepdims=True)
+
     def by_power(self, start: Solution | None, tolerance: float, limit: int) -> Solution:
         """From the frames' covariances alone."""
         regression = self._whitened(self._powers())
         if start is None:
             W = self._start([regression], views.pooled(regression.view, self.gains, COARSE_FRAMES))
         else:
-            W = start.components @ self.basis.colour
+            W = self._resumed(start)
         return self._by_weights([regression], W, tolerance, limit)
 
     def by_lags(self, tolerance: float, limit: int) -> Solution:
@@ -127,7 +131,7 @@ class Analysis:
         W = orthogonal.rough_start(regression.view.stack * self.gains)
         return self._by_weights([regression], W, tolerance, limit)
 
-    def by_all_views(self, tolerance: float, limit: int) -> Solution:
+    def by_all_views(self, trial: Solution, tolerance: float, limit: int) -> Solution:
         """From frames of several lengths, lags over long stretches, and slow waves."""
         powers = self._powers()
         seen = [
@@ -136,8 +140,13 @@ class Analysis:
             *views.longer_frames(powers, self.gains),
             *views.slow_waves(self.means, self.summary.length),
         ]
-        regressions = [self._whitened(view, single=len(self.basis.whiten) >= MANY) for view in seen]
-        W = self._start(regressions, regressions[1].view)
+        many = len(self.basis.whiten) >= MANY
+        regressions = [self._whitened(view, single=many) for view in seen]
+        # Rotations to suit the lags would scatter what power has found among many sources.
+        if many and trial.rank == self.rank and partners(trial.reliability).min() < len(trial.reliability) / 2:
+            W = self._resumed(trial)
+        else:
+            W = self._start(regressions, regressions[1].view)
         return self._by_weights(regressions, W, tolerance, limit)
 
     def _by_weights(

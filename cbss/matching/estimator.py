@@ -19,7 +19,7 @@ from .separability import complaint, from_margins
 from .summary import Summary
 
 CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it a closer look is worth its cost
-TRIAL_ITERATIONS = 6  # before deciding on that
+TRIAL_ITERATIONS = 5  # before deciding on that
 
 
 @dataclass(eq=False)
@@ -158,7 +158,7 @@ class CorrelationMatching(Separator):
         if trial.reliability.min() >= CLEAR:
             return summary, trial if trial.converged else analysis.by_power(trial, tolerance, limit)
         summary = closer()
-        return summary, self._analyse(summary).by_all_views(tolerance, limit)
+        return summary, self._analyse(summary).by_all_views(trial, tolerance, limit)
 
     def _analyse(self, summary: Summary) -> Analysis:
         if summary.frames == 0 or (

@@ -56,6 +56,11 @@ def _correlations(leaks: NDArray) -> NDArray:
     return 1 / np.sqrt(1 + leaks.sum(1))
 
 
+def partners(reliabilities: NDArray) -> NDArray:
+    """About how many other sources each is confused with."""
+    return 1 / reliabilities**2 - 1
+
+
 def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | None:
     """Says so if the separation has failed."""
     powers = abs(mixing.astype(complex)) ** 2

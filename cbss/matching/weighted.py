@@ -17,6 +17,7 @@ LEAST_VOTE = 1e-3  # so that a pair which no view tells apart is still decorrela
 SADDLE = 4.0  # in standard deviations of chance
 MOST_TURNS = 3  # out of saddles; a pair that fits no model would turn for ever
 MOMENTUM = 0.5  # with several views, where chance in the contrasts makes every step too short
+LARGEST_ERROR = 0.5  # the standard error of a pair that cannot be told apart
 RIDGE = 1e-9  # keeps the step of such a pair finite
 
 
@@ -41,7 +42,9 @@ def _joint_step(regressions: list[Regression], found: list[Pairs]) -> tuple[NDAr
     step = (own.T * gradient - shared * adjoint(gradient)) / np.where(
         determinant > 0, determinant, np.inf
     )
-    return step, abs(step) ** 2 / np.minimum(variances(regressions, found), 1)
+    # Among thousands of pairs, some always wander. So a source's pairs are judged together.
+    errors = np.minimum(variances(regressions, found), LARGEST_ERROR**2)
+    return step, (abs(step) ** 2 / errors).mean(1)
 
 
 def _stepped(W: NDArray, step: NDArray) -> NDArray:
