@@ -111,6 +111,17 @@ def test_correlation_matching_of_format_version_1():
     )
 
 
+@pytest.mark.parametrize("name", ["power", "lags", "stream"])
+def test_correlation_matching_pickles_of_format_version_1(name):
+    """Each had seen the first half of x."""
+    stored = pickle.loads((VERSION_1 / "matching.pickle").read_bytes())[name]
+    loaded, x = pickle.loads(stored["pickle"]), stored["x"]
+    assert_same_bits(loaded.components_, stored["components"])
+    assert_same_bits(loaded.mean_, stored["mean"])
+    assert loaded.reliability_.min() > 0.95
+    assert index_db(loaded.partial_fit(x[len(x) // 2 :]), HARD) < -25
+
+
 PICKLED = pickle.loads((VERSION_1 / "separators.pickle").read_bytes())
 
 

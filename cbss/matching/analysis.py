@@ -1,5 +1,6 @@
 """From the moments of a recording's frames to its sources."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from .separability import partners, reliability
 from .stack import Diagonalization, congruence, diagonals
 from .summary import Summary
 
+TRIAL_ITERATIONS = 5  # of power alone, before deciding on a closer look
+CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it that look is worth its cost
+LEAST_SWING = 3.0  # with less, all the contrast is in a few frames, which may be faults
 STRETCHES = 4  # over which lags are pooled
 COARSE_FRAMES = 16
 ROUGH_SINE, ROUGH_SWEEPS = 0.1, 3  # of the rotations in a start
@@ -70,9 +74,9 @@ class Analysis:
                 stack, means = stack[..., audible], means[:, audible]
             centre, covariance = summary.overall(gains * audible, False)
             weights, self.gains = weights[audible], gains[audible]
-            means = (means - centre[:, None]) * np.sqrt(weights * self.gains)
         self.mean, self.means = summary.origin + mean, means
         self.basis = self._basis(centre, covariance, n_sources)
+        self.sound_share = 1.0 if weights is None else weights.mean()
         self.frames = View(stack, summary.length, weights)
         # Whitening magnifies the rounding of the sums.
         gain = (abs(self.basis.whiten) ** 2 @ covariance.diagonal().real).max()
@@ -102,9 +106,13 @@ class Analysis:
     def _powers(self) -> View:
         return self.frames._replace(stack=np.ascontiguousarray(self.frames.stack[:, :, :1]))
 
-    def _start(self, regressions: list[Regression], coarse: View) -> NDArray:
+    def _start(self, regressions: list[Regression]) -> NDArray:
         """Whitens what is within the frames, which drift has no part in, rotates to suit a few
         long frames, and takes the first steps."""
+        if len(regressions) > 1:
+            coarse = regressions[1].view
+        else:
+            coarse = views.pooled(regressions[0].view, self.gains, COARSE_FRAMES)
         stack = coarse.stack.astype(self.means.dtype, copy=False)
         values, vectors = np.linalg.eigh(stack[:, :, 0].mean(-1))
         W = vectors / np.sqrt(np.maximum(values, self.precision)) @ vectors.conj().T
@@ -116,19 +124,26 @@ class Analysis:
         W = solution.components @ self.basis.colour
         return W / np.linalg.norm(W, axis=1, keepdims=True)
 
-    def by_power(self, start: Solution | None, tolerance: float, limit: int) -> Solution:
-        """From the frames' covariances alone."""
+    def as_needed(self, closer: Callable[[], "Analysis"], tolerance: float, limit: int) -> Solution:
+        """Tries power alone. If that leaves any doubt, the answer is the `closer` analysis's."""
         regression = self._whitened(self._powers())
-        if start is None:
-            W = self._start([regression], views.pooled(regression.view, self.gains, COARSE_FRAMES))
-        else:
-            W = self._resumed(start)
-        return self._by_weights([regression], W, tolerance, limit)
+        W = self._start([regression])
+        trial = self._by_weights([regression], W, tolerance, min(limit, TRIAL_ITERATIONS))
+        spoilt = self.sound_share < 0.5  # fewer of the shorter frames will hold a fault
+        if spoilt or trial.reliability.min() < CLEAR or regression.swing() < LEAST_SWING:
+            del regression  # frees its matrices
+            return closer().by_all_views(trial, tolerance, limit)
+        if trial.converged:
+            return trial
+        return self._by_weights([regression], self._resumed(trial), tolerance, limit)
 
-    def by_lags(self, tolerance: float, limit: int) -> Solution:
+    def by_given_lags(self, tolerance: float, limit: int) -> Solution:
         """From every frame at every lag."""
         regression = self._whitened(self.frames)
-        W = orthogonal.rough_start(regression.view.stack * self.gains)
+        if regression.groups == 1:
+            W = self._start([regression])
+        else:
+            W = orthogonal.rough_start(regression.view.stack * self.gains)
         return self._by_weights([regression], W, tolerance, limit)
 
     def by_all_views(self, trial: Solution, tolerance: float, limit: int) -> Solution:
@@ -143,10 +158,14 @@ class Analysis:
         many = len(self.basis.whiten) >= MANY
         regressions = [self._whitened(view, single=many) for view in seen]
         # Rotations to suit the lags would scatter what power has found among many sources.
-        if many and trial.rank == self.rank and partners(trial.reliability).min() < len(trial.reliability) / 2:
+        if (
+            many
+            and trial.rank == self.rank
+            and partners(trial.reliability).min() < len(trial.reliability) / 2
+        ):
             W = self._resumed(trial)
         else:
-            W = self._start(regressions, regressions[1].view)
+            W = self._start(regressions)
         return self._by_weights(regressions, W, tolerance, limit)
 
     def _by_weights(

@@ -12,24 +12,31 @@ from .._support import checks
 from ..errors import SeparabilityWarning
 from ..separator import Separator
 from . import defaults
-from .analysis import Analysis, Solution
+from .analysis import CLEAR, Analysis, Solution
 from .framing import checked_lags
 from .joint import checked_stopping, warn_unless_converged
 from .separability import complaint, from_margins
 from .summary import Summary
-
-CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it a closer look is worth its cost
-TRIAL_ITERATIONS = 5  # before deciding on that
 
 
 @dataclass(eq=False)
 class CorrelationMatching(Separator):
     """Separates sources that differ in how their power changes, or in spectrum.
 
-    `n_sources` keeps that many principal components; by default the rank is found. `n_frames` or
-    `frame_length`, and `lags`, are chosen from the data unless given. `criterion`, `tolerance` and
-    `max_iterations` are those of `joint_diagonalize`. With `n_frames` and `lags` given,
-    "orthogonal" is the textbook NSS-JD, SOBI or NSS-TD-JD.
+    Parameters
+    ----------
+    n_sources : int, optional
+        Keeps so many principal components, with each channel measured against its own noise.
+        By default the rank is found.
+    n_frames, frame_length : int, optional
+        Give one at most. By default frames of several lengths are chosen from the data.
+    lags : sequence of int, optional
+        By default lags are used for the pairs of sources that they tell apart.
+    criterion, tolerance, max_iterations
+        As in `joint_diagonalize`. With `n_frames` and `lags` given, "orthogonal" is the textbook
+        NSS-JD, SOBI or NSS-TD-JD.
+    threads : int, optional
+        For the frame correlations; by default all.
     """
 
     n_sources: int | None = None
@@ -144,21 +151,27 @@ class CorrelationMatching(Separator):
         raise problem
 
     def _solve(self, summary: Summary, closer: Callable[[], Summary]) -> tuple[Summary, Solution]:
-        """Unless lags are given, power alone is tried first. If that leaves any source unclear,
-        the answer comes from the `closer` summary, which has lags."""
-        tolerance, limit = checked_stopping(self.criterion, self.tolerance, self.max_iterations)
+        """The solution, and the summary that it came from. Unless lags are given, `closer`
+        is asked for one with lags if it is needed."""
+        stopping = checked_stopping(self.criterion, self.tolerance, self.max_iterations)
         analysis = self._analyse(summary)
-        if self.lags is not None and self.criterion == "orthogonal":
-            return summary, analysis.by_rotations(0 in checked_lags(self.lags), tolerance, limit)
-        if self.lags is not None and len(summary.lags) > 1:
-            return summary, analysis.by_lags(tolerance, limit)
-        if self.lags is not None:
-            return summary, analysis.by_power(None, tolerance, limit)
-        trial = analysis.by_power(None, tolerance, min(limit, TRIAL_ITERATIONS))
-        if trial.reliability.min() >= CLEAR:
-            return summary, trial if trial.converged else analysis.by_power(trial, tolerance, limit)
-        summary = closer()
-        return summary, self._analyse(summary).by_all_views(trial, tolerance, limit)
+
+        def look_closer() -> Analysis:
+            nonlocal summary
+            summary = closer()
+            return self._analyse(summary)
+
+        if self.criterion == "orthogonal":
+            solution = analysis.by_rotations(
+                self.lags is None or 0 in checked_lags(self.lags), *stopping
+            )
+            if self.lags is None and len(summary.lags) == 1 and solution.reliability.min() < CLEAR:
+                solution = look_closer().by_rotations(True, *stopping)
+        elif self.lags is None:
+            solution = analysis.as_needed(look_closer, *stopping)
+        else:
+            solution = analysis.by_given_lags(*stopping)
+        return summary, solution
 
     def _analyse(self, summary: Summary) -> Analysis:
         if summary.frames == 0 or (

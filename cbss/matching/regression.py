@@ -63,6 +63,7 @@ class Regression:
         self.groups, self.frames = stack.shape[2:]
         self.count = self.groups * self.frames
         self.least_error = (1 + 1 / self.groups) / (2 * view.samples)
+        self.levels = self.sizes
         self.floors: NDArray | float = 0.0
         self._trust(np.ones(self.frames) if view.weights is None else view.weights)
 
@@ -81,23 +82,29 @@ class Regression:
             levels = abs(d[:, 0]) + (self.precision * abs(W) ** 2) @ self.sizes + 1e-60
         else:
             levels = np.sqrt((d * d).mean((1, 2))[:, None] + 1e-60).repeat(d.shape[2], 1)
+        self.levels = levels
         if caution := max(caution, self.view.caution):
-            levels += caution / n * levels.sum(0)
+            levels = levels + caution / n * levels.sum(0)
         if review and self.view.weights is not None and n > 1:
-            self._trust(self.view.weights * _credit(M[:, :, 0], 1 / levels))
+            self._trust(_reviewed(self.view.weights, M[:, :, 0], 1 / levels))
             self.floors = DEEPEST * quantile(levels, QUIETEST)[:, None]
         levels = np.maximum(levels, self.floors)
         E, facts = np.zeros((n, n), M.dtype), np.zeros((len(PairFact), n, n))
         self.build.regress(M, self.roots / levels, evidence, 4 * self.least_error, E, facts)
         return Pairs(E, *facts)
 
+    def swing(self) -> float:
+        """The largest ratio of an output's upper and lower quartiles of power, at the last W."""
+        return (quantile(self.levels, 0.75) / quantile(self.levels, 0.25)).max()
 
-def _credit(M: NDArray, inverse_levels: NDArray) -> NDArray:
-    """From 0 to 1 for each frame, by the sum of its outputs' squared correlations."""
+
+def _reviewed(weights: NDArray, M: NDArray, inverse_levels: NDArray) -> NDArray:
+    """Lowers the weights of frames whose outputs are far more correlated than in a sound one."""
     misfit = np.full(M.shape[-1], 1e-30)
     for i in range(1, len(M)):
         row = M[i, :i]
         misfit += (
             np.einsum("jk,jk,jk->k", row, row.conj(), inverse_levels[:i]).real * inverse_levels[i]
         )
-    return np.minimum(1, MISFIT * quantile(misfit, 0.5) / misfit) ** 2
+    usual = quantile(misfit[weights > weights.max() / 2], 0.5)
+    return weights * np.minimum(1, MISFIT * usual / misfit) ** 2

@@ -15,7 +15,7 @@ LEAST_POWER, PAIRED = 0.1, 0.65
 def _luck(sources: NDArray | int, free: float) -> NDArray:
     """The solver seeks out large contrasts, so chance gives this many times its due: more so the
     more sources are alike, and the fewer the matrices. It was fitted to steady Gaussians."""
-    return (1 + np.sqrt((20 + 2 * sources) / free)) ** 2
+    return (1 + np.sqrt((30 + 2 * sources) / free)) ** 2
 
 
 def _leaks(regression: Regression, pairs: Pairs) -> NDArray:
@@ -24,7 +24,8 @@ def _leaks(regression: Regression, pairs: Pairs) -> NDArray:
     due, free = chance_contrast(error), regression.frames + (regression.groups - 1) / 2
     alike = (pairs.contrast < due * _luck(len(error), free)).sum(1)
     chance = due * _luck(np.minimum(alike, alike[:, None]), free)
-    real = 1 - chance / np.maximum(pairs.contrast, chance)
+    contrast = np.maximum(pairs.contrast, chance)
+    real = (1 - due / contrast) * (1 - (chance / contrast) ** 4)  # 0 up to chance, then soon whole
     determinant = pairs.curvature * pairs.curvature.T - pairs.coupling**2
     # The lags of one frame share much of their error, so they do not count as more frames.
     information = regression.frames * determinant * real**2

@@ -22,20 +22,20 @@ RIDGE = 1e-9  # keeps the step of such a pair finite
 
 
 def _joint_step(regressions: list[Regression], found: list[Pairs]) -> tuple[NDArray, NDArray]:
-    """The errors of W, and their squared sizes in standard errors.
+    """The errors of W, and squared sizes of them in standard errors.
 
-    For each pair, a view counts by how well W fits it, and by the share of its contrast that is
-    more than chance. So lags, slow waves and each length of frame vote only where they inform.
+    For each pair, a view counts by how well the model fits it, and by the share of its contrast
+    that is beyond chance. So lags, slow waves and each frame length vote only where they inform.
     """
     if len(found) == 1:
         count, pairs = regressions[0].count, found[0]
         return pairs.slopes, count * pairs.explained / (pairs.residual + ROUNDING**2 * count)
-    E, explained, residual, contrast, curvature, coupling = map(np.array, zip(*found))
+    E, _, residual, contrast, curvature, coupling = map(np.array, zip(*found))
     counts, least = np.array([(r.frames, r.least_error) for r in regressions]).T[..., None, None]
     chance = chance_contrast(np.maximum(residual, least))
     # Far less contrast than chance would give is the mark of a saddle, and informs too.
     votes = LEAST_VOTE + (1 - np.minimum(chance, contrast) / np.maximum(chance, contrast)) ** 2
-    weights = votes * counts / np.maximum(explained + residual, least)
+    weights = votes * counts / np.maximum(residual, least)
     gradient = (weights * (curvature * E + coupling * adjoint(E))).sum(0)
     own, shared = (1 + RIDGE) * (weights * curvature).sum(0), (weights * coupling).sum(0)
     determinant = own * own.T - shared**2

@@ -112,6 +112,7 @@ def test_complex_signals_and_the_plot():
     assert "complex" in cbss("separate iq.npy -o y.wav --rate 8000", 1)
 
 
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
 def test_delays_are_reported_and_noise_is_not():
     delayed = VOICES + 0.8 * np.column_stack([np.roll(VOICES[:, 1], 9), np.roll(VOICES[:, 0], 14)])
     soundfile.write("room.wav", delayed / 20, 8000)
@@ -150,6 +151,7 @@ def test_mistakes_are_named_and_change_nothing(arguments, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")  # one file holds a single tone
 def test_real_recordings(data):
     for path in data.glob("flac/*.flac"):
         assert "not an instantaneous" in cbss(["separate", str(path), "-o", "y.npy", "-f"])

@@ -30,7 +30,6 @@ def test_speech(readers, n, snr_db, limit):
     assert np.median([index_db(*fit) for fit in fits]) < limit
 
 
-@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
 def test_blinks(data):
     import edfio
 

@@ -1,0 +1,204 @@
+"""Ordinary signals and mishaps, on which the default settings must work."""
+
+import numpy as np
+import pytest
+from scipy import signal
+from support import index_db, mild_mixture, with_noise
+
+import cbss
+from cbss import CorrelationMatching
+
+SAMPLES = 30_000
+SEEDS = pytest.mark.parametrize("seed", range(3))
+
+
+def mixture(rng, n, condition=3):
+    left, right = np.linalg.qr(rng.normal(size=(2, n, n)))[0]
+    return left * np.geomspace(1, 1 / condition, n) @ right
+
+
+def bursts(rng, n, samples=SAMPLES):
+    return rng.normal(size=(samples, n)) * rng.uniform(size=(30, n)).repeat(samples // 30, 0)
+
+
+def coloured(rng, poles, samples=SAMPLES):
+    s = np.column_stack([signal.lfilter([1], [1, -p], rng.normal(size=samples)) for p in poles])
+    return s / s.std(0)
+
+
+def heartbeats(rng, periods, samples):
+    s = np.zeros((samples, len(periods)))
+    for k, period in enumerate(periods):
+        at = np.cumsum(rng.normal(period, 3, samples)).astype(int)
+        s[at[at < samples], k] = 1
+    beats = signal.lfilter(np.diff(signal.windows.gaussian(15, 2)), 1, s, axis=0)
+    return with_noise(beats / beats.std(0), 20)
+
+
+def fitted_db(x, A, **settings):
+    return index_db(CorrelationMatching(**settings).fit(x), A)
+
+
+@SEEDS
+@pytest.mark.parametrize("samples", [2500, 60_000])
+def test_quick_heartbeats_of_one_shape(seed, samples):
+    rng = np.random.default_rng(seed)
+    s, A = heartbeats(rng, [180, 130, 100, 70, 55], samples), mixture(rng, 5)
+    assert fitted_db(s @ A.T, A) < -30
+    stream = CorrelationMatching()
+    for chunk in np.array_split(s @ A.T, 9):
+        stream.partial_fit(chunk)
+    assert index_db(stream, A) < -30
+
+
+@SEEDS
+def test_a_few_periods_of_slow_waves(seed):
+    rng, t = np.random.default_rng(seed), np.linspace(0, 8, 2000)
+    s = np.column_stack([np.sin(2 * t), signal.square(3 * t), signal.sawtooth(2 * np.pi * t)])
+    A = mixture(rng, 3)
+    assert fitted_db((s + 0.2 * rng.normal(size=s.shape)) @ A.T, A) < -20
+
+
+@SEEDS
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
+def test_drift_and_steps_are_not_taken_for_slow_waves(seed):
+    rng, ramp = np.random.default_rng(seed), np.linspace(0, 1, SAMPLES)[:, None]
+    s, A = coloured(rng, [0.9, 0.5, -0.3]), mixture(rng, 3)
+    baseline = 5 * rng.normal(size=3) * ramp + 10 * rng.normal(size=3) * (ramp > 0.4)
+    assert fitted_db(s @ A.T + baseline, A) < -18
+
+
+@SEEDS
+def test_lags_that_hold_only_noise_have_no_vote(seed):
+    rng = np.random.default_rng(seed)
+    A = mixture(rng, 2)
+    x = with_noise(bursts(rng, 2, 3000) @ A.T, 10)
+    assert fitted_db(x, A) < max(-25, fitted_db(x, A, lags=[0]) + 3)
+
+
+@SEEDS
+def test_an_ill_conditioned_mixture_of_spectra(seed):
+    rng = np.random.default_rng(seed)
+    A = mixture(rng, 4, condition=1e4)
+    assert fitted_db(coloured(rng, [0.9, 0.5, 0.1, -0.3]) @ A.T, A) < -28
+
+
+def cells(count, value):
+    def spoil(rng, x):
+        x[rng.integers(len(x), size=count), rng.integers(x.shape[1], size=count)] = value
+
+    return spoil
+
+
+def knocks(rng, x):
+    x[rng.integers(len(x), size=40)] = 300 * rng.normal(size=(40, x.shape[1]))
+
+
+def dropout(rng, x):
+    x[5000:14_000, 0] = 0
+
+
+def unplugged(rng, x):
+    x[5000:9000, 0] = 0.05 * rng.normal(size=4000)
+
+
+def loud_start(rng, x):
+    x[:1000] *= 1e4
+
+
+def rounded_quiet_passage(rng, x):
+    x[5000:12_000] *= 1e-3
+    x[:] = np.round(500 * x)
+
+
+FAULTS = {
+    "20 cells": cells(20, -9999),
+    "300 cells": cells(300, -9999),
+    "huge cells": cells(20, 1e30),
+    "mild cells": cells(20, 50),
+    **{f.__name__: f for f in (knocks, dropout, unplugged, loud_start, rounded_quiet_passage)},
+}
+# Among steady sources, a mild fault of one channel looks like a source that only it hears.
+CASES = [("bursts", fault) for fault in FAULTS]
+CASES += [("spectra", fault) for fault in FAULTS if fault not in ("mild cells", "unplugged")]
+
+
+@SEEDS
+@pytest.mark.parametrize(("kind", "fault"), CASES)
+def test_faults_do_not_rule_the_fit(seed, kind, fault):
+    rng = np.random.default_rng(seed)
+    s = bursts(rng, 3) if kind == "bursts" else coloured(rng, [0.9, 0.4, -0.3])
+    A = mixture(rng, 3)
+    x = s @ A.T
+    FAULTS[fault](rng, x)
+    assert fitted_db(x, A) < (-35 if kind == "bursts" else -22)
+
+
+def test_spikes_are_left_out_of_the_mean_and_the_scale():
+    rng = np.random.default_rng(0)
+    clean = bursts(rng, 3) @ mixture(rng, 3).T
+    x = clean.copy()
+    cells(20, -9999)(rng, x)
+    y = CorrelationMatching().fit(x).transform(clean)
+    np.testing.assert_allclose([y.mean(0), y.std(0)], [[0] * 3, [1] * 3], atol=0.05)
+
+
+@SEEDS
+def test_sources_that_take_turns_in_16_bits(seed):
+    rng = np.random.default_rng(seed)
+    A, turns = mixture(rng, 6), np.eye(6).repeat(SAMPLES // 6, 0)
+    assert fitted_db(np.round(5000 * (bursts(rng, 6) * turns) @ A.T).astype("int16"), A) < -50
+
+
+@pytest.mark.parametrize("kind", ["bursts", "spectra"])
+@pytest.mark.parametrize(("channels", "n_sources"), [(3, None), (7, 3)])
+def test_no_channel_s_unit_matters(kind, channels, n_sources):
+    rng = np.random.default_rng(0)
+    s = bursts(rng, 3) if kind == "bursts" else coloured(rng, [0.9, 0.4, -0.3])
+    x = with_noise(s @ rng.normal(size=(3, channels)), 25)
+    y, other = (
+        CorrelationMatching(n_sources).fit_transform(x * units)
+        for units in (1, np.geomspace(1e-9, 1e6, channels))
+    )
+    np.testing.assert_allclose(abs(y.T @ other / len(y)).max(1), 1, atol=1e-8)
+
+
+@pytest.mark.parametrize("n", [2, 5, 30])
+@pytest.mark.parametrize("pole", [0, 0.9])
+def test_steady_gaussians_of_one_spectrum_warn(n, pole):
+    x = coloured(np.random.default_rng(0), [pole] * n, 10_000) @ mild_mixture(n).T
+    with pytest.warns(cbss.SeparabilityWarning, match="cannot be told apart"):
+        assert CorrelationMatching().fit(x).reliability_.max() < 0.72
+
+
+def test_a_background_of_alike_sources_is_marked_without_a_warning():
+    rng = np.random.default_rng(0)
+    s = np.column_stack([6 * bursts(rng, 2), rng.normal(size=(SAMPLES, 10))])
+    reliability = CorrelationMatching().fit(s @ mixture(rng, 12).T).reliability_
+    assert reliability[:2].min() > 0.99
+    assert reliability[2:].max() < 0.5
+
+
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
+@pytest.mark.parametrize("kind", ["bursts", "spectra"])
+def test_reliability_foretells_the_error(kind):
+    foretold, found = [], []
+    for rng in map(np.random.default_rng, range(20)):
+        s = bursts(rng, 4, 1500) if kind == "bursts" else coloured(rng, [0.8, 0.5, 0.1, -0.3], 5000)
+        model = CorrelationMatching().fit(s / s.std(0))
+        powers = model.components_**2
+        foretold += list(1 / model.reliability_**2 - 1)
+        found += list(powers.sum(1) / powers.max(1) - 1)
+    assert 1 / 3 < np.median(foretold) / np.median(found) < 20  # lags are judged warily
+
+
+def test_many_steady_sources_of_different_spectra():
+    rng = np.random.default_rng(0)
+    tones = np.linspace(0.4, 2.7, 24)
+    s = [signal.lfilter([1], [1, -1.8 * np.cos(f), 0.81], rng.normal(size=SAMPLES)) for f in tones]
+    A = mixture(rng, 24)
+    model = CorrelationMatching().fit(np.transpose(s) @ A.T)
+    shares = (model.components_ @ A * np.std(s, 1)) ** 2
+    reliable = model.reliability_ > 0.95
+    assert reliable.sum() >= 12
+    assert (shares.max(1) / shares.sum(1))[reliable].min() > 0.9
