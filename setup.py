@@ -16,7 +16,8 @@ KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"
 KERNEL_FLAGS += ["--param=max-completely-peeled-insns=2000", "-Wno-unused-command-line-argument"]
 KERNEL_FLAGS += os.environ.get("CBSS_CFLAGS", "").split()
 # The iterative solvers have no twin, so their sums may be reordered to fill the vectors.
-SOLVER_FLAGS = ["-fassociative-math", "-fno-signed-zeros"]
+SOLVERS = "csrc/joint", "csrc/scores"
+SOLVER_FLAGS = ["-fassociative-math", "-fno-signed-zeros", "-ffp-contract=fast"]
 
 INSTRUCTION_SETS = {"scalar": []}
 if platform.machine() == "x86_64":
@@ -35,7 +36,7 @@ class BuildKernels(build_ext):
             [source],
             output_dir=os.path.join(self.build_temp, instruction_set),
             macros=[("CBSS_ISA", f"_{instruction_set}")],
-            extra_postargs=flags + (SOLVER_FLAGS if source.startswith("csrc/joint") else []),
+            extra_postargs=flags + (SOLVER_FLAGS if source.startswith(SOLVERS) else []),
         )[0]
 
     def build_extension(self, extension):

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 import cbss
 
 QUICK = ["sweeps", "streams", "matching"]
-ALL = [*QUICK, "lab", "everywhere", "command_line", "convergence", "speech", "endurance"]
+ALL = [*QUICK, "ica", "lab", "everywhere", "command_line", "convergence", "speech", "endurance"]
 
 if __name__ == "__main__":
     blas = ", ".join({f"{p['internal_api']} {p.get('architecture')}" for p in threadpool_info()})

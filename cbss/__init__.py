@@ -9,6 +9,7 @@ from .adaptive.ns import NS
 from .adaptive.online_ica import OnlineICA
 from .adaptive.pws import PWS
 from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
+from .ica.estimator import ICA
 from .matching.estimator import CorrelationMatching
 from .matching.frames import FrameAccumulator, frame_correlations
 from .matching.joint import joint_diagonalize
@@ -57,6 +58,7 @@ else:
 
 __all__ = [
     "EASI",
+    "ICA",
     "NS",
     "PWS",
     "ConvergenceWarning",

@@ -6,6 +6,11 @@ from numpy.typing import NDArray
 
 MAX_CHANNELS: int
 SPIKE: int
+SHAPES: int
+TERMS: int
+TAPS: int
+SCORE_BLOCK: int
+SCORE_FACTS: int
 FRAME_TILE: int
 BATCH: int
 BINS: int
@@ -79,6 +84,9 @@ class Kernels:
         means: NDArray,
     ) -> int: ...
     def rotate(self, M: NDArray, V: NDArray) -> float: ...
+    def scores(
+        self, y: NDArray, taps: NDArray, weights: NDArray, out: NDArray, facts: NDArray
+    ) -> None: ...
     def regress(
         self, M: NDArray, u: NDArray, evidence: float, steady: float, E: NDArray, facts: NDArray
     ) -> None: ...

@@ -16,7 +16,7 @@ from libc.stdlib cimport free, malloc
 cdef extern from "host/dispatch.h" nogil:
     enum:
         CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH, CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
-        CBSS_SPIKE
+        CBSS_SPIKE, CBSS_SHAPES, CBSS_TERMS, CBSS_TAPS, CBSS_BLOCK, CBSS_SCORE_FACTS
         CBSS_OK, CBSS_BAD_CHANNELS, CBSS_BAD_MEMORY, CBSS_BAD_INPUT, CBSS_TOO_SHORT, CBSS_DIVERGED
         CBSS_SETTING, CBSS_COEFFICIENT, CBSS_LEARNT, CBSS_INPUT
         CBSS_PAM, CBSS_UNIFORM, CBSS_LAPLACE, CBSS_GAUSSIAN, CBSS_PSK8, CBSS_GIVEN
@@ -102,6 +102,9 @@ cdef extern from "host/dispatch.h" nogil:
         const cbss_joint *joint
         const cbss_method *const *methods
         size_t (*sweep)(const cbss_plan *, const cbss_buffers *) noexcept nogil
+        void (*scores)(
+            size_t, const void *, const void *, const float *, void *, void *, double *
+        ) noexcept nogil
 
     const char *const *cbss_method_names
     size_t cbss_instruction_sets()
@@ -114,6 +117,10 @@ ctypedef fused number:
     float complex
     double complex
 
+ctypedef fused single_number:
+    float
+    float complex
+
 ctypedef fused double_number:
     double
     double complex
@@ -121,6 +128,8 @@ ctypedef fused double_number:
 
 MAX_CHANNELS, FRAME_TILE, BATCH = CBSS_MAX_CHANNELS, CBSS_TILE, CBSS_BATCH
 SPIKE = CBSS_SPIKE
+SHAPES, TERMS, TAPS, SCORE_BLOCK = CBSS_SHAPES, CBSS_TERMS, CBSS_TAPS, CBSS_BLOCK
+SCORE_FACTS = CBSS_SCORE_FACTS
 BINS, FIRST_BIN, BIN_SHIFT = CBSS_BINS, CBSS_FIRST_BIN, CBSS_BIN_SHIFT
 INSTRUCTION_SETS = ("scalar", "avx2", "avx512")[: cbss_instruction_sets()]
 METHODS = []
@@ -357,6 +366,32 @@ cdef class Kernels:
                 n, groups, frames, &M[0, 0, 0, 0], &u[0, 0], evidence, steady,
                 &E[0, 0], &facts[0, 0, 0],
             )
+
+    def scores(
+        self,
+        const single_number[:, ::1] y,
+        const single_number[:, ::1] taps,
+        const float[:, ::1] weights,
+        single_number[:, ::1] out,
+        double[:, ::1] facts,
+    ):
+        """Fills a row of `out` and `facts` for each of `weights`. One row of y may serve all."""
+        cdef Py_ssize_t rows = len(weights), count = y.shape[1], row, source
+        cdef bint shared = len(y) == 1
+        self.require_type(&out[0, 0])
+        require(len(y) == len(taps) and (shared or len(y) == rows), "y")
+        require(count > 0 and count % CBSS_BLOCK == 0, "y")
+        require(taps.shape[1] == CBSS_TAPS and weights.shape[1] == CBSS_TERMS, "the terms")
+        require(len(out) == rows and out.shape[1] == count, "out")
+        require(len(facts) == rows and facts.shape[1] == CBSS_SCORE_FACTS, "facts")
+        cdef single_number[::1] work = np.empty(count + CBSS_TAPS, np.asarray(out).dtype)
+        with nogil:
+            for row in range(rows):
+                source = 0 if shared else row
+                self.table.scores(
+                    count, &y[source, 0], &taps[source, 0], &weights[row, 0], &work[0],
+                    &out[row, 0], &facts[row, 0]
+                )
 
 
 cdef class Separator:

@@ -36,10 +36,6 @@ class Separator(ABC):
         """Forgets what was learnt, and learns from x, which is (samples, channels)."""
 
     @abstractmethod
-    def partial_fit(self: Self, x: ArrayLike, y: None = None) -> Self:
-        """Learns from x as the continuation of what came before."""
-
-    @abstractmethod
     def _model(self) -> tuple[NDArray, NDArray]:
         """The demixing matrix and the mean; before there are any, raises `_not_fitted()`."""
 

@@ -1,6 +1,8 @@
 /* The verbs of the frame accumulator, which are the same for every number type. */
 #include "cbss.h"
 
+enum { MOST_CHANNELS = 4 * CBSS_MAX_CHANNELS }; /* frames cost less than a recursion */
+
 static size_t longest(const size_t *lags, size_t count) {
     size_t found = 0;
     while (count--) found = lags[count] > found ? lags[count] : found;
@@ -16,7 +18,7 @@ size_t cbss_frames_bytes(const cbss_frame_type *type, size_t channels, const siz
 cbss_status cbss_frames_init(cbss_frames *frames, const cbss_frame_type *type, size_t channels,
                              const size_t *lags, size_t lag_count, const void *origin,
                              double *memory, size_t bytes) {
-    if (channels < 1 || channels > CBSS_MAX_CHANNELS) return CBSS_BAD_CHANNELS;
+    if (channels < 1 || channels > MOST_CHANNELS) return CBSS_BAD_CHANNELS;
     if (!memory || bytes < cbss_frames_bytes(type, channels, lags, lag_count))
         return CBSS_BAD_MEMORY;
     *frames = (cbss_frames){type, memory, lags, channels, lag_count, longest(lags, lag_count), 0};

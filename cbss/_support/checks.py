@@ -42,7 +42,9 @@ def numeric(values: ArrayLike, name: str) -> NDArray:
     raise TypeError(f"{name} must hold numbers, not {array.dtype}")
 
 
-def signals(x: ArrayLike, channels: int | None = None, least: int = 2) -> NDArray:
+def signals(
+    x: ArrayLike, channels: int | None = None, least: int = 2, most: int = MAX_CHANNELS
+) -> NDArray:
     """`x` as a (samples, channels) array, not copied or converted."""
     array = numeric(x, "x")
     if array.ndim != 2:
@@ -53,9 +55,9 @@ def signals(x: ArrayLike, channels: int | None = None, least: int = 2) -> NDArra
     if channels is not None and found != channels:
         hint = transposed * (rows == channels)
         raise ValueError(f"x has {found} channels, but {channels} are expected{hint}")
-    if not least <= found <= MAX_CHANNELS:
-        hint = transposed * (least <= rows <= MAX_CHANNELS)
-        raise ValueError(f"x has {found} channels, outside {least} to {MAX_CHANNELS}{hint}")
+    if found < least or (channels is None and found > most):
+        hint = transposed * (least <= rows <= most)
+        raise ValueError(f"x has {found} channels, outside {least} to {most}{hint}")
     return array
 
 

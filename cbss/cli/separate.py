@@ -13,6 +13,7 @@ from .._support.figures import save_figure
 from ..adaptive.stream import Trajectory
 from ..files import reading, writing
 from ..files.recording import Recording
+from ..ica.estimator import ICA
 from ..matching.estimator import CorrelationMatching
 from ..separator import Separator
 from . import findings
@@ -39,7 +40,7 @@ def _fit(method: str, sources: int | None, recording: Recording) -> tuple[Any, T
     if method in SAFE:
         model = SAFE[method](n_sources=sources)
         return model, _fit_adaptive(model, recording)
-    model = CorrelationMatching(n_sources=sources)
+    model = (ICA if method == "ica" else CorrelationMatching)(n_sources=sources)
     return model.fit_blocks(lambda: read_through(recording, "fitting"), recording.samples), None
 
 
@@ -65,7 +66,7 @@ def _sources_to_remove(text: str | None) -> list[int]:
 @click.option(
     "-m",
     "--method",
-    type=click.Choice(["correlation", *SAFE], case_sensitive=False),
+    type=click.Choice(["correlation", "ica", *SAFE], case_sensitive=False),
     default="correlation",
 )
 @click.option("-n", "--sources", type=click.IntRange(1), help="How many; by default the rank.")

@@ -38,6 +38,15 @@ class Solution(NamedTuple):
     reliability: NDArray
 
 
+def conventional(W: NDArray, A: NDArray, deviations: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The demixing and mixing matrices as a Solution has them, and the order that this took."""
+    largest = A[abs(A).argmax(0), np.arange(len(W))]
+    gains = deviations * abs(largest) / largest
+    W, A = W / gains[:, None], A * gains
+    order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
+    return W[order], A[:, order], order
+
+
 def _hermitian(stack: NDArray) -> NDArray:
     """Lagged matrices, symmetrised. What is skew in complex ones makes further matrices."""
     lagged = stack[:, :, 1:]
@@ -185,10 +194,7 @@ class Analysis:
         W = result.demixing @ self.basis.whiten
         A = self.basis.colour @ np.linalg.inv(result.demixing)
         deviations = np.sqrt(((W @ self.covariance) * W.conj()).sum(1).real)
-        largest = A[abs(A).argmax(0), np.arange(len(W))]
-        gains = deviations * abs(largest) / largest
-        W, A = W / gains[:, None], A * gains
-        order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
+        W, A, order = conventional(W, A, deviations)
         trust = reliability(regressions, found, deviations)[order]
-        W, A, mean = (a.astype(self.summary.dtype) for a in (W[order], A[:, order], self.mean))
+        W, A, mean = (a.astype(self.summary.dtype) for a in (W, A, self.mean))
         return Solution(W, A, mean, self.rank, result.converged, result.costs, trust)

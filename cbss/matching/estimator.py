@@ -48,6 +48,8 @@ class CorrelationMatching(Separator):
     max_iterations: int = 500
     threads: int | None = None
 
+    _max_channels = checks.MAX_CHANNELS
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._summary: Summary | None = None
@@ -76,7 +78,9 @@ class CorrelationMatching(Separator):
     def _summarise(self, blocks: Iterable[ArrayLike], samples: int, closely: bool) -> Summary:
         summary = None
         for block in blocks:
-            x = checks.signals(block, len(summary.origin) if summary else None)
+            x = checks.signals(
+                block, len(summary.origin) if summary else None, most=self._max_channels
+            )
             if summary is None and samples == len(x):
                 checks.enough_samples(x, max(32, 4 * (x.shape[1] + 1)))
             summary = self._extended(summary or self._new_summary(x, samples, closely), x)

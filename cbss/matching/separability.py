@@ -41,16 +41,16 @@ def variances(regressions: list[Regression], found: list[Pairs]) -> NDArray:
 def reliability(regressions: list[Regression], found: list[Pairs], deviations: NDArray) -> NDArray:
     """The correlation to expect between each output, of these standard deviations, and its
     counterpart from comparable data."""
-    return _correlations(variances(regressions, found) * (deviations / deviations[:, None]) ** 2)
+    return from_leaks(variances(regressions, found) * (deviations / deviations[:, None]) ** 2)
 
 
 def from_margins(margins: NDArray, frames: int) -> NDArray:
     """The reliabilities in a file of version 1, which holds each pair's contrast over chance."""
     margins = np.clip(margins, 1 + 1e-9, 1e30)
-    return _correlations(margins / (4 * frames * (margins - 1) ** 2))
+    return from_leaks(margins / (4 * frames * (margins - 1) ** 2))
 
 
-def _correlations(leaks: NDArray) -> NDArray:
+def from_leaks(leaks: NDArray) -> NDArray:
     """At worst, an output holds as much of another source as of its own."""
     leaks = np.minimum(leaks, 1)
     np.fill_diagonal(leaks, 0)
@@ -62,8 +62,8 @@ def partners(reliabilities: NDArray) -> NDArray:
     return 1 / reliabilities**2 - 1
 
 
-def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | None:
-    """Says so if the separation has failed."""
+def unreliable(reliabilities: NDArray, mixing: NDArray) -> str | None:
+    """Names the sources that are not reliable, if the separation has failed."""
     powers = abs(mixing.astype(complex)) ** 2
     shares = (powers / np.maximum(powers.sum(1, keepdims=True), 1e-300)).mean(0)
     reliable = reliabilities > RELIABLE
@@ -73,11 +73,17 @@ def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | No
         return None
     *most, last = np.flatnonzero(~reliable)
     if len(most) >= FEW:
-        names = f"{len(most) + 1} of {len(reliable)} sources cannot be told apart"
+        return f"{len(most) + 1} of {len(reliable)} sources cannot be told apart"
     elif most:
-        names = f"sources {', '.join(map(str, most))} and {last} cannot be told apart"
+        return f"sources {', '.join(map(str, most))} and {last} cannot be told apart"
     else:
-        names = f"source {last} cannot be told apart from the others"
+        return f"source {last} cannot be told apart from the others"
+
+
+def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | None:
+    """Says so if correlation matching has failed."""
+    if not (names := unreliable(reliabilities, mixing)):
+        return None
     why = "their spectra are alike too" if lagged else "no lags were used to compare their spectra"
     return (
         f"{names} and may still be mixed (see reliability_): their powers rise and fall "

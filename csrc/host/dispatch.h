@@ -4,6 +4,7 @@
 
 #include "../cbss.h"
 #include "../joint/joint.h"
+#include "../scores/scores.h"
 #include "../sweep/sweep.h"
 
 /* The kernels of one number type and instruction set. */
@@ -12,6 +13,7 @@ typedef struct {
     cbss_sweep *sweep;
     const cbss_frame_type *frames;
     const cbss_joint *joint; /* always in double precision */
+    cbss_scores *scores;     /* always in single precision */
 } cbss_kernels;
 
 /* Null-terminated. */

@@ -68,7 +68,7 @@ def test_input_formats(name):
 
 
 @pytest.mark.parametrize("name", ["y.wav", "y.flac", "y.csv"])
-@pytest.mark.parametrize("method", ["correlation", "online-ica"])
+@pytest.mark.parametrize("method", ["correlation", "ica", "online-ica"])
 def test_output_formats(name, method):
     assert "well separated" in cbss(f"separate x.wav -o {name} -m {method}")
     assert_separated(load(name))

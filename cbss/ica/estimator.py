@@ -1,0 +1,131 @@
+"""ICA from a recording to its sources."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._support import checks
+from .._support.threads import thread_count
+from ..errors import SeparabilityWarning
+from ..matching.estimator import CorrelationMatching
+from ..matching.separability import RELIABLE, unreliable
+from ..separator import Separator
+from .refinement import Sources, refined
+from .screening import thinned
+
+MAX_CHANNELS = 1024
+LEFT_OUT = 0.1  # of a recording, when it is fitted again
+
+
+class _Start(CorrelationMatching):
+    """Says nothing of what second-order statistics leave mixed, since ICA goes on from there."""
+
+    _max_channels = MAX_CHANNELS
+
+    def _report(self, *_: Any) -> None:
+        pass
+
+
+def _sources(start: CorrelationMatching) -> Sources:
+    return Sources(start.components_, start.mixing_, start.mean_, start.rank_, start.reliability_)
+
+
+@dataclass(eq=False)
+class ICA(Separator):
+    """Separates a recording by its sources' distributions, changes of power and spectra together.
+
+    Parameters
+    ----------
+    n_sources : int, optional
+        Keeps that many principal components. By default the rank is found.
+    threads : int, optional
+        By default, all that the process may use.
+    """
+
+    n_sources: int | None = None
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._sources: Sources | None = None
+
+    def fit(self, x: ArrayLike, y: None = None) -> "ICA":
+        """Forgets what was learnt, and learns from x, which is (samples, channels)."""
+        signals = checks.signals(x, most=MAX_CHANNELS)
+        self.fit_blocks(lambda: [signals], len(signals))
+        self._learn_columns(x)
+        return self
+
+    def fit_blocks(self, read: Callable[[], Iterable[ArrayLike]], samples: int) -> "ICA":
+        """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
+        up to three times."""
+        start = _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
+        x = thinned(read(), samples)
+        sources = self._checked(refined(_sources(start), x, thread_count(self.threads)), x)
+        if names := unreliable(sources.reliability, sources.mixing):
+            warnings.warn(
+                f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "
+                "and alike in spectrum, or depend on each other. If they are sensor noise, set "
+                "n_sources; otherwise record for longer.",
+                SeparabilityWarning,
+                stacklevel=3,
+            )
+        with self._lock:
+            self._sources, self._columns = sources, []
+        return self
+
+    def _checked(self, sources: Sources, x: NDArray) -> Sources:
+        """Standard errors tell of one maximum. Where some sources are unclear there are many, and
+        a source is reliable only if a fresh fit to part of x finds it again."""
+        reliable = sources.reliability > RELIABLE
+        if reliable.all() or not reliable.any():
+            return sources
+        part = x[int(LEFT_OUT * len(x)) :]
+        try:
+            start = _Start(self.n_sources, threads=self.threads).fit(part)
+        except ValueError:  # too few samples or sources are left to confirm anything
+            return sources._replace(reliability=np.minimum(sources.reliability, RELIABLE))
+        again = refined(_sources(start), part, thread_count(self.threads))
+        both = np.vstack([sources.components, again.components]) @ (x - sources.mean).T
+        found = abs(np.corrcoef(both))[: len(reliable), len(reliable) :].max(1)
+        return sources._replace(reliability=np.minimum(sources.reliability, found))
+
+    def _fitted(self) -> Sources:
+        if self._sources is None:
+            raise self._not_fitted()
+        return self._sources
+
+    def _model(self) -> tuple[NDArray, NDArray]:
+        sources = self._fitted()
+        return sources.components, sources.mean
+
+    @property
+    def mixing_(self) -> NDArray:
+        """The estimated mixing matrix, (channels, sources)."""
+        return self._fitted().mixing.copy()
+
+    @property
+    def reliability_(self) -> NDArray:
+        """For each source, the correlation to expect with its counterpart in a fit to comparable
+        data. Above 0.95 is reliable."""
+        return self._fitted().reliability.copy()
+
+    @property
+    def rank_(self) -> int:
+        """How many channels are neither constant nor combinations of others."""
+        return self._fitted().rank
+
+    def _export(self) -> dict[str, Any]:
+        return self._sources._asdict() if self._sources else {}
+
+    def _restore(self, arrays: dict[str, NDArray]) -> None:
+        W, A, mean, rank, trust = (arrays[name] for name in Sources._fields)
+        n, m = len(W), len(mean)
+        fits = (W.shape, A.shape, mean.shape, trust.shape) == ((n, m), (m, n), (m,), (n,))
+        if not (fits and all(np.isfinite(a).all() for a in (W, A, mean, trust))):
+            raise ValueError("its matrices do not fit together")
+        self._sources = Sources(W, A, mean, int(rank), trust)

@@ -1,0 +1,191 @@
+"""cbss.ICA on each kind of source and fault."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter, sawtooth
+from support import index_db, sources, with_noise
+
+import cbss
+from cbss.ica.energy import fit_energy
+from cbss.ica.screening import MOST_SAMPLES, thinned
+from cbss.papers.speech_like import speech_like
+
+SAMPLES = 20_000
+A = np.array([[1, 0.6, 0.3], [0.5, 1, -0.4], [0.2, 0.7, 1]])
+T = np.arange(SAMPLES)[:, None]
+NOISE = np.random.default_rng(9).normal(size=(SAMPLES, 3))
+FIRST = np.array([True, False, False])
+
+
+def standardised(s):
+    return (s - s.mean(0)) / s.std(0)
+
+
+def coloured(s, *poles):
+    return np.column_stack([lfilter([1], [1, -p], c) for p, c in zip(poles, s.T, strict=True)])
+
+
+SOURCES = {
+    "Laplace": lambda: sources("Laplace", SAMPLES, 3),
+    "uniform": lambda: sources("uniform", SAMPLES, 3),
+    "held symbols": lambda: sources("binary", SAMPLES // 50, 3).repeat(50, 0),
+    "waveforms": lambda: (
+        np.hstack([np.sin(T / 20), np.sign(np.sin(T / 13)), sawtooth(T / 7)]) + 0.2 * NOISE
+    ),
+    "Gaussian spectra": lambda: coloured(NOISE, 0.9, 0.4, -0.3),
+    "one spectrum": lambda: coloured(sources("Laplace", SAMPLES, 3), 0.97, 0.97, 0.97),
+    "speech": lambda: speech_like(SAMPLES, 3),
+    "one of each": lambda: np.hstack(
+        [sources("uniform", SAMPLES, 1), coloured(NOISE[:, :1], 0.9), speech_like(SAMPLES, 1)]
+    ),
+}
+
+FAULTS = {
+    "loud start": lambda s: np.where(T < 200, 1000 * s, s) @ A.T,
+    "missing cells": lambda s: np.where(NOISE > 3.3, -9999, s @ A.T),
+    "dropout": lambda s: (s @ A.T + 5) * ~((T // 2000 == 4) & FIRST),
+    "silence": lambda s: (s @ A.T) * (T > 6000),
+    "offset step": lambda s: s @ A.T + [20, -5, 2] * (T > 7000),
+    "drift": lambda s: s @ A.T + [6, -4, 3] * T / SAMPLES,
+    "packets": lambda s: (s * (T % 2500 < 1500)) @ A.T + 1e-2 * NOISE,
+    "16 bits": lambda s: np.round(3000 * s @ A.T).astype(np.int16),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_it_separates(kind, dtype):
+    x = (standardised(SOURCES[kind]()) @ A.T + 3).astype(dtype)
+    model = cbss.ICA().fit(x)
+    y = model.transform(x)
+    assert index_db(model, A) < -25
+    assert y.dtype == dtype
+    np.testing.assert_allclose(y.std(0), 1, 0.02)
+    np.testing.assert_allclose(model.inverse_transform(y), x, atol=1e-4)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("law", ["uniform", "Laplace"])
+def test_a_fault_does_not_rule_the_fit(fault, law):
+    assert index_db(cbss.ICA().fit(FAULTS[fault](sources(law, SAMPLES, 3))), A) < -25
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_binary_sources_are_not_left_as_sum_and_difference(seed):
+    mixing = np.random.default_rng(seed).normal(size=(2, 2))
+    x = sources("binary", 1000, 2, seed).repeat(50, 0) @ mixing.T
+    assert index_db(cbss.ICA().fit(x), mixing) < -25
+
+
+@pytest.mark.parametrize("law", ["binary", "4-PAM", "Laplace"])
+@pytest.mark.parametrize("circular", [0, 1])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_sources(law, circular, dtype):
+    mixing = np.random.default_rng(0).normal(size=(3, 6)).view(complex)
+    s = sources(law, SAMPLES, 3) + 1j * circular * sources(law, SAMPLES, 3, seed=1)
+    assert index_db(cbss.ICA().fit((s @ mixing.T).astype(dtype)), mixing) < -25
+
+
+def test_it_keeps_the_lead_of_correlation_matching_in_noise():
+    x = with_noise(standardised(speech_like(60_000, 3)) @ A.T, 10)
+    assert index_db(cbss.ICA().fit(x), A) < index_db(cbss.CorrelationMatching().fit(x), A) + 1
+
+
+@pytest.mark.parametrize("n_sources", [None, 3])
+def test_units_do_not_matter_and_the_rank_is_found(n_sources):
+    mixing = np.random.default_rng(0).normal(size=(5, 3))
+    x = sources("Laplace", SAMPLES, 3) @ mixing.T
+    x = with_noise(x, 30) if n_sources else x
+    scaled = x * [1e-9, 1, 3e7, 0.1, 500]
+    first, second = (cbss.ICA(n_sources).fit(each) for each in (x, scaled))
+    assert second.rank_ == (5 if n_sources else 3)
+    shared = np.corrcoef(first.transform(x).T, second.transform(scaled).T)[:3, 3:]
+    assert abs(shared).max(1).min() > 0.9999
+
+
+def test_sources_that_cannot_be_told_apart_are_named():
+    s = np.hstack([NOISE[:, :2], sources("Laplace", SAMPLES, 1)])
+    with pytest.warns(cbss.SeparabilityWarning, match="cannot be told apart"):
+        model = cbss.ICA().fit(s @ A.T)
+    is_laplace = abs(np.corrcoef(model.transform(s @ A.T).T, s[:, 2])[-1, :3]) > 0.99
+    np.testing.assert_array_equal(model.reliability_ > 0.95, is_laplace)
+
+
+def test_reliability_tells_the_size_of_the_error():
+    told, found = [], []
+    for seed in range(12):
+        s = sources("Laplace", 2000, 3, seed)
+        model = cbss.ICA().fit(s @ A.T)
+        powers = (model.components_ @ A) ** 2
+        found.append(powers.sum(1) / powers.max(1) - 1)
+        told.append(1 / model.reliability_**2 - 1)
+    assert 0.5 < np.mean(told) / np.mean(found) < 2
+
+
+def test_the_score_is_the_gradient_of_the_energy():
+    y = standardised(SOURCES["one of each"]()[:4096]).T.astype(np.float32, order="C")
+    energy = fit_energy(y)
+    score = energy.scores(y, np.empty_like(y), None, 1).values
+    change = 0.002 * (y + y[::-1])
+    above, below = (energy.scores(v, v.copy(), None, 1).energy for v in (y + change, y - change))
+    assert (above - below) / 2 == pytest.approx(np.sum(score * change) / y.shape[1], rel=0.02)
+
+
+def test_the_same_result_from_threads_blocks_files_and_pickles(tmp_path):
+    x = sources("uniform", 100_000, 3) @ A.T
+    model = cbss.ICA(threads=1).fit(x)
+    model.save(tmp_path / "model.npz")
+    for other in cbss.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model)):
+        np.testing.assert_array_equal(other.transform(x), model.transform(x))
+        np.testing.assert_array_equal(other.reliability_, model.reliability_)
+    np.testing.assert_array_equal(cbss.ICA(threads=2).fit(x).components_, model.components_)
+    in_blocks = cbss.ICA().fit_blocks(lambda: np.array_split(x, 7), len(x))
+    np.testing.assert_allclose(in_blocks.components_, model.components_, atol=0.01)
+
+
+def test_a_long_memory_map_is_not_copied(tmp_path):
+    np.save(tmp_path / "x.npy", (sources("uniform", 8_000_000, 3) @ A.T))
+    x = np.load(tmp_path / "x.npy", mmap_mode="r")
+    tracemalloc.start()
+    model = cbss.ICA().fit(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 2
+    assert index_db(model, A) < -45
+    whole, split = (thinned(blocks, len(x)) for blocks in ([x], np.array_split(x, 999)))
+    assert len(whole) == MOST_SAMPLES
+    np.testing.assert_array_equal(whole, split)
+
+
+def test_many_channels():
+    mixing = np.random.default_rng(0).normal(size=(400, 3))
+    x = with_noise(sources("Laplace", 5000, 3) @ mixing.T, 10)
+    model = cbss.ICA(3).fit(x)
+    assert index_db(model, mixing) < -25
+    assert model.inverse_transform(model.transform(x)).shape == x.shape
+
+
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
+@pytest.mark.parametrize("samples", [32, 70, 300])
+def test_a_short_recording(samples):
+    model = cbss.ICA().fit(sources("binary", samples, 3) @ A.T + 0.01 * NOISE[:samples])
+    assert index_db(model, A) < -15 or model.reliability_.min() < 0.95
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"),
+    [
+        (np.zeros((2, 5000)), "outside 2 to 1024.*transposed"),
+        (np.ones((5000, 2)), "constant"),
+        (NOISE[:10], "too few samples"),
+        (np.where(T == 77, np.nan, NOISE), "NaN at sample 77"),
+    ],
+)
+def test_bad_input_names_its_cause_and_loses_nothing(x, cause):
+    model = cbss.ICA().fit(sources("uniform", 3000, 3) @ A.T)
+    with pytest.raises(ValueError, match=cause):
+        model.fit(x)
+    assert index_db(model, A) < -25
