@@ -33,7 +33,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/built: $(CORE) pyproject.toml | $(BIN)/python
-	@echo "Compiling cbss, which takes a minute or two"
+	@echo "Compiling cbss, which takes a few minutes"
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 

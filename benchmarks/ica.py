@@ -46,7 +46,7 @@ def sobi(x):
 def infomax(x):
     whiten = np.linalg.inv(np.linalg.cholesky(np.cov(x.T)))
     z = (x - x.mean(0)) @ whiten.T
-    return mne.preprocessing.infomax(z, extended=True, random_state=0, verbose=False) @ whiten
+    return mne.preprocessing.infomax(z, extended=True, rng=0, verbose=False) @ whiten
 
 
 def signals(voices):

@@ -36,7 +36,7 @@ def main():
 
     for n in 2, 3, 5, 8, 16, 33, 64:
         x = signals(800_000 // n, n)
-        ica = cbss.OnlineICA().fit(x)
+        ica = cbss.OnlineICA().fit(signals(120_000, n))
         peer = partial(numba_online_ica.stream(n), x, ica.components_.copy(), len(x))
         assert cbss.separation_index(peer()[1] @ mild_mixture(n)) < 0.01 * n
         c, numba = race(partial(ica.process, x), peer, seconds=0.5)

@@ -111,3 +111,10 @@ def test_more_sensors_than_sources(kind, dtype):
     )
     assert next(noise_gains) < 1.03 * next(noise_gains)
     assert separator.mixing_.shape == (8, 3)
+
+
+def test_many_light_tailed_sources():
+    """Their mixtures are so nearly Gaussian that the steps are mostly noise for a long time."""
+    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(64, 64)))[0]
+    x = sources("uniform", 120_000, 64) @ mixing.T
+    assert index_db(cbss.OnlineICA().fit(x), mixing) < -20

@@ -94,10 +94,12 @@ def bound_step(E: NDArray) -> NDArray:
     return (LONGEST_STEP / larger(norm, LONGEST_STEP)) * E
 
 
-def take_step(B: NDArray, gain: NDArray, E: NDArray) -> None:
-    """B <- (I - E) diag(gain) B"""
-    E = -gain * E
-    op.diagonal(E)[:] = gain
+def take_step(B: NDArray, young: NDArray, gain: NDArray, E: NDArray) -> None:
+    """B <- diag(keep) (I - E) diag(gain) B, where `keep` takes back the power that E adds."""
+    power = op.total([np.ones_like(gain), *op.power(op.transposed(E))])
+    keep = np.where(young, 1, 1 / np.sqrt(power))
+    E = (-gain * keep[:, None]) * E
+    op.diagonal(E)[:] = gain * keep
     B[:] = op.product(E, B)
 
 
@@ -117,7 +119,7 @@ def move(s: State, due: NDArray) -> None:
     gain = follow_outputs(s, step)
     G, curvature = find_gradient(s, step, gain)
     add_innovations(s, step, G, curvature)
-    take_step(s.B, gain, bound_step(solve_pairs(rate, G, curvature)))
+    take_step(s.B, s.young, gain, bound_step(solve_pairs(rate, G, curvature)))
     choose_nonlinearities(s, step, gain)
     for sums in s.yy, s.fy, s.ge, s.slope_sums, s.moment_sums, s.innovation_sums, s.weight:
         sums[..., due] = 0

@@ -183,11 +183,17 @@ static inline void bound_step(size_t n, num *E, num *adjoint, num *gram) {
     FOR(i, n * n) E[i] = scale(bound, E[i]);
 }
 
-/* B <- (I - E) diag(gain) B */
-static inline void take_step(size_t n, num *B, const real *gain, num *E, num *moved) {
+/* B <- diag(keep) (I - E) diag(gain) B. A row of E adds its squared length to an output's power.
+ * Once grown, the gains are too slow to take that back, and among many outputs it would pile up. */
+static inline void take_step(size_t n, mask young, num *B, const real *gain, num *E, num *moved) {
+    real *keep = (real *)moved;
+    FOR(i, n) keep[i] = ONE;
     FOR(k, n)
-        FOR(i, n) AT(E, i, k) = scale(-gain[k], AT(E, i, k));
-    FOR(i, n) AT(E, i, i) = as_num(gain[i]);
+        FOR(i, n) keep[i] += power(AT(E, i, k));
+    FOR(i, n) keep[i] = pick(young, ONE, 1 / root(keep[i]));
+    FOR(k, n)
+        FOR(i, n) AT(E, i, k) = scale(-gain[k] * keep[i], AT(E, i, k));
+    FOR(i, n) AT(E, i, i) = as_num(gain[i] * keep[i]);
     product(n, E, B, moved);
     copy(n * n, moved, B);
 }
@@ -218,7 +224,7 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     add_innovations(n, s, work, step, G, curvature);
     solve_pairs(n, step.rate, G, curvature, E);
     bound_step(n, E, G, spare);
-    take_step(n, s.B, gain, E, spare);
+    take_step(n, young, s.B, gain, E, spare);
     choose_nonlinearities(n, s, step, gain);
     for (real *sum = (real *)s.yy; sum <= s.weight; sum++) *sum = when(negated(due), *sum);
 }
