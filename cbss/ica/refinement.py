@@ -29,13 +29,16 @@ class Sources(NamedTuple):
 
 def _is_suspect(start: Sources, x: NDArray) -> bool:
     """Whether correlation matching may be sure of a wrong answer. Frames of held values are made
-    uncorrelated by many matrices, and so are frames of only two kinds, as packets and pauses."""
+    uncorrelated by many matrices, and so are frames of only two kinds, as packets and pauses.
+    A loose lead passes for a source."""
     count = len(x) // screening.BLOCK
     if count == 0:
         return True
     starts = np.linspace(0, len(x) - screening.BLOCK, min(count, CHECKED)).astype(int)
     blocks = x[starts[:, None] + np.arange(screening.BLOCK)]
     if (blocks[:, 1:] == blocks[:, :-1]).all(2).mean() > HELD:
+        return True
+    if screening.loose(blocks.reshape(-1, x.shape[1])).any():
         return True
     y = start.components @ (blocks - blocks.mean(1, keepdims=True)).reshape(-1, x.shape[1]).T
     return screening.shared_level(y) is not None
@@ -86,7 +89,7 @@ def refined(start: Sources, x: NDArray, threads: int) -> Sources:
     if n == 1 or trusted.min() > FINISHED:
         return start
     y = start.components @ (x - start.mean).T
-    z = screening.screened(y, screening.moving(x) & ~screening.faulty(x))
+    z = screening.screened(y, screening.moving(x) & ~screening.faulty(x) & ~screening.loose(x))
     change, leaks = _climbed_past_traps(z, threads)
 
     kept = _overruled(change, trusted)

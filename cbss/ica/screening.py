@@ -14,6 +14,8 @@ CHUNK = 4096  # consecutive samples, when a recording is too long to take whole
 STUCK = 16  # samples for which one channel stands still while others move
 SILENT = 0.003  # of the usual power in the changes of all sources
 RANGE_FROM = 512  # samples are enough to tell a channel's range
+FAR = 3  # times that range
+LOOSE = 0.002  # of the usual power in a channel's changes, over that share in most channels
 LOUD_SHARE = 0.02  # of the samples are left out of a source's usual power
 USUAL_FROM = 4096  # samples are enough to tell that power
 OUTLIER = 12  # times a source's usual size
@@ -23,6 +25,7 @@ CROWD = BLOCK // 4  # outliers in a block
 
 MOST_STEPS = 16  # blocks; more belong to a source
 ROUNDING = 1e-5  # of single precision
+SLOW = 0.02  # of a source's power lies within blocks, and of that in its changes
 DRIFT_BLOCKS = 32
 DRIFT_CORRELATION = 0.8  # between so many means, it does not come by chance
 DRIFT_POWER = 0.002  # of a source's; less would do no harm
@@ -73,16 +76,32 @@ def faulty(x: NDArray) -> NDArray:
     low, high = np.quantile(some.astype(float), [LOUD_SHARE, 1 - LOUD_SHARE], axis=0)
     middle, width = (low + high) / 2, np.where(high > low, high - low, np.inf)
     marked = np.zeros(len(x), bool)
-    if max(x.real.max() - middle.min(), middle.max() - x.real.min()) < OUTLIER * width.min():
+    if max(x.real.max() - middle.min(), middle.max() - x.real.min()) < FAR * width.min():
         return marked
     sizes = abs(x.real - middle) / width
-    far = np.flatnonzero(sizes > OUTLIER) // x.shape[1]
+    far = np.flatnonzero(sizes > FAR) // x.shape[1]
     marked[far] = np.quantile(sizes[far], 0.5, axis=1, method="lower") < 1
     return marked
 
 
 def _blocks(y: NDArray, length: int) -> NDArray:
     return y[:, : y.shape[1] // length * length].reshape(len(y), y.shape[1] // length, length)
+
+
+def loose(x: NDArray) -> NDArray:
+    """Marks the samples at which one channel hears next to nothing of what most others do."""
+    marked = np.zeros(len(x), bool)
+    if len(x) < DRIFT_BLOCKS * BLOCK:
+        return marked
+    blocks = x[: len(x) // BLOCK * BLOCK].reshape(-1, BLOCK, x.shape[1])
+    sizes = abs(np.diff(blocks.real.astype(float), axis=1)).sum(1)
+    usual = np.median(sizes, 0)
+    shares = (sizes[:, usual > 0] / usual[usual > 0]) ** 2
+    if shares.size:
+        faint = shares.min(1) < LOOSE * np.quantile(shares, 0.5, axis=1, method="higher")
+        near = np.convolve(faint, [1, 1, 1], "same") > 0
+        marked[: len(near) * BLOCK] = near.repeat(BLOCK) & (near.mean() < 0.5)
+    return marked
 
 
 def without_outliers(y: NDArray) -> NDArray:
@@ -151,6 +170,16 @@ def levelled(y: NDArray) -> NDArray:
     return (blocks - blocks.mean(2, keepdims=True)).reshape(len(y), -1)
 
 
+def is_slow_source(y: NDArray, rest: NDArray) -> bool:
+    """Whether levelling y to `rest` took a source with it, so that the drift was that source."""
+    blocks = _blocks(rest, BLOCK).astype(np.result_type(y, float))
+    flat = blocks.reshape(len(y), -1)
+    whiten = np.linalg.pinv(np.linalg.cholesky(np.cov(y) + ROUNDING**2 * np.eye(len(y))))
+    shares, axes = np.linalg.eigh(whiten @ np.cov(flat) @ whiten.conj().T)
+    weakest = np.tensordot(axes[:, 0].conj() @ whiten, blocks, 1)
+    return bool(shares[0] < SLOW and np.diff(weakest).var() < SLOW * weakest.var() + ROUNDING**2)
+
+
 def without_steps(y: NDArray) -> NDArray:
     """Centres the stretches between a few sudden changes of offset, each by itself."""
     blocks = _blocks(y, BLOCK)
@@ -177,8 +206,8 @@ def screened(y: NDArray, sound: NDArray) -> NDArray:
     y = without_outliers((y - middle).astype(np.complex64 if y.dtype.kind == "c" else np.float32))
     if y.shape[1] >= DRIFT_BLOCKS * BLOCK:
         y = without_steps(without_silence(y))
-        if has_drift(y):
-            y = without_outliers(levelled(y))
+        if has_drift(y) and not is_slow_source(y, rest := levelled(y)):
+            y = without_outliers(rest)
         y = evened(y - y.mean(1, keepdims=True))
     y = y[:, : y.shape[1] // _core.SCORE_BLOCK * _core.SCORE_BLOCK]
     return np.subtract(y, y.mean(1, keepdims=True), order="C")
