@@ -15,6 +15,7 @@ from .likelihood import MOST_ROUNDS, Likelihood
 FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density would lower by much
 CHECKED = 64  # blocks of a recording
 HELD = 0.5  # the share of repeats among their samples
+OWN_CHANGES = 0.3  # the variance of a log level that chance does not give
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -41,7 +42,12 @@ def _is_suspect(start: Sources, x: NDArray) -> bool:
     if screening.loose(blocks.reshape(-1, x.shape[1])).any():
         return True
     y = start.components @ (blocks - blocks.mean(1, keepdims=True)).reshape(-1, x.shape[1]).T
-    return screening.shared_level(y) is not None
+    if (level := screening.shared_level(y)) is None:
+        return False
+    active = y.reshape(len(y), len(level), -1)[:, level > screening.QUIET * level.max()]
+    own = np.log(np.vecdot(active, active).real + screening.TINY)
+    own -= own.mean(1, keepdims=True)
+    return bool((own - own.mean(0)).var() < OWN_CHANGES)
 
 
 def _climbed(z: NDArray, free: NDArray, threads: int) -> tuple[NDArray, NDArray]:
@@ -89,10 +95,11 @@ def refined(start: Sources, x: NDArray, threads: int) -> Sources:
     if n == 1 or trusted.min() > FINISHED:
         return start
     y = start.components @ (x - start.mean).T
-    z = screening.screened(y, screening.moving(x) & ~screening.faulty(x) & ~screening.loose(x))
+    faults = screening.faulty(x) | screening.loose(x)
+    z = screening.screened(y, screening.moving(x) & ~faults)
     change, leaks = _climbed_past_traps(z, threads)
 
-    kept = _overruled(change, trusted)
+    kept = _overruled(change, trusted * (not faults.any()))
     if kept.any():
         if kept.all():
             return start

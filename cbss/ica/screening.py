@@ -15,6 +15,7 @@ STUCK = 16  # samples for which one channel stands still while others move
 SILENT = 0.003  # of the usual power in the changes of all sources
 RANGE_FROM = 512  # samples are enough to tell a channel's range
 FAR = 3  # times that range
+ALONE = 0.1  # of a fault's size is the most that other channels show
 LOOSE = 0.002  # of the usual power in a channel's changes, over that share in most channels
 LOUD_SHARE = 0.02  # of the samples are left out of a source's usual power
 USUAL_FROM = 4096  # samples are enough to tell that power
@@ -80,7 +81,9 @@ def faulty(x: NDArray) -> NDArray:
         return marked
     sizes = abs(x.real - middle) / width
     far = np.flatnonzero(sizes > FAR) // x.shape[1]
-    marked[far] = np.quantile(sizes[far], 0.5, axis=1, method="lower") < 1
+    marked[far] = np.quantile(sizes[far], 0.5, axis=1, method="lower") < np.minimum(
+        ALONE * sizes[far].max(1), 1
+    )
     return marked
 
 

@@ -17,6 +17,10 @@ from .summary import Summary
 
 TRIAL_ITERATIONS = 5  # of power alone, before deciding on a closer look
 CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it that look is worth its cost
+EVENT_ITERATIONS = 100
+FEWEST_EVENTS, LEAST_RISE = 4, 10.0  # frames in which a source has so many times its usual power
+SHARED = 0.05  # of a source's size shows in a second channel; next to none of a fault's does
+MOST_SPILL = 0.5  # a knock shows in several outputs at once, and a source in its own
 LEAST_SWING = 3.0  # with less, all the contrast is in a few frames, which may be faults
 STRETCHES = 4  # over which lags are pooled
 COARSE_FRAMES = 16
@@ -55,6 +59,22 @@ def _hermitian(stack: NDArray) -> NDArray:
     mirrored = lagged.conj().swapaxes(0, 1)
     skew = [(lagged - mirrored) / 2j] if stack.dtype.kind == "c" else []
     return np.concatenate([stack[:, :, :1], (lagged + mirrored) / 2, *skew], 2)
+
+
+def _rises(regression: Regression) -> NDArray:
+    """How far each output's loudest few frames are above its median."""
+    return regression.swings(0.5, max(1 - FEWEST_EVENTS / regression.frames, 0.5))
+
+
+def _spill(solution: Solution, stack: NDArray) -> float:
+    """The typical largest correlation of an output with another, in the frames where it is loud."""
+    M = congruence(solution.components.astype(stack.dtype), stack)[:, :, 0]
+    powers = abs(np.einsum("iik->ik", M)) + np.finfo(float).tiny
+    rises = powers / np.median(powers, 1, keepdims=True)
+    frames = np.flatnonzero(rises.max(0) > LEAST_RISE)
+    loudest = rises[:, frames].argmax(0)
+    shared = abs(M[loudest, :, frames]) / np.sqrt(powers[loudest, frames] * powers[:, frames]).T
+    return float(np.median(np.sort(shared, 1)[:, -2])) if len(frames) else 1.0
 
 
 class Analysis:
@@ -138,13 +158,34 @@ class Analysis:
         regression = self._whitened(self._powers())
         W = self._start([regression])
         trial = self._by_weights([regression], W, tolerance, min(limit, TRIAL_ITERATIONS))
+        mostly_steady = regression.swings(0.1, 0.55).max() < LEAST_SWING
+        eventful = _rises(regression).max() > LEAST_RISE
+        if mostly_steady and eventful and (events := self._by_events(W, tolerance, limit)):
+            return events
         spoilt = self.sound_share < 0.5  # fewer of the shorter frames will hold a fault
-        if spoilt or trial.reliability.min() < CLEAR or regression.swing() < LEAST_SWING:
+        steady = regression.swings(0.25, 0.75).max() < LEAST_SWING
+        if spoilt or trial.reliability.min() < CLEAR or steady:
             del regression  # frees its matrices
             return closer().by_all_views(trial, tolerance, limit)
         if trial.converged:
             return trial
         return self._by_weights([regression], self._resumed(trial), tolerance, limit)
+
+    def _by_events(self, W: NDArray, tolerance: float, limit: int) -> Solution | None:
+        """For sources that rise out of a floor of noise now and then. Most frames are then the
+        ones that do not fit, so they must not judge the rest. Faults on steady sources look much
+        the same, but they do not raise every output, or each in its own frames, or they show in one
+        channel only."""
+        powers = self._powers()
+        regression = self._whitened(powers._replace(reviewed=False))
+        found = self._by_weights([regression], W, tolerance, min(limit, EVENT_ITERATIONS))
+        if len(W) < 2 or not found.converged or found.reliability.min() < CLEAR:
+            return None
+        if _rises(regression).min() <= LEAST_RISE or _spill(found, powers.stack) > MOST_SPILL:
+            return None
+        heard = abs(found.mixing) / np.maximum(np.linalg.norm(found.mixing, axis=1), 1e-30)[:, None]
+        second, first = np.sort(heard, 0)[-2:]
+        return found if (second > SHARED * first).all() else None
 
     def by_given_lags(self, tolerance: float, limit: int) -> Solution:
         """From every frame at every lag."""

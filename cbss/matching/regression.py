@@ -28,6 +28,7 @@ class View(NamedTuple):
     samples: float = np.inf  # behind each matrix, if known
     weights: NDArray | None = None  # per frame, up to 1; None takes the matrices at their word
     caution: float = 0.0  # no output counts as quieter than this share of its frame's mean
+    reviewed: bool = True  # frames that fit far worse than most lose weight
 
 
 class Pairs(NamedTuple):
@@ -85,7 +86,7 @@ class Regression:
         self.levels = levels
         if caution := max(caution, self.view.caution):
             levels = levels + caution / n * levels.sum(0)
-        if review and self.view.weights is not None and n > 1:
+        if review and self.view.reviewed and self.view.weights is not None and n > 1:
             self._trust(_reviewed(self.view.weights, M[:, :, 0], 1 / levels))
             self.floors = DEEPEST * quantile(levels, QUIETEST)[:, None]
         levels = np.maximum(levels, self.floors)
@@ -93,9 +94,9 @@ class Regression:
         self.build.regress(M, self.roots / levels, evidence, 4 * self.least_error, E, facts)
         return Pairs(E, *facts)
 
-    def swing(self) -> float:
-        """The largest ratio of an output's upper and lower quartiles of power, at the last W."""
-        return (quantile(self.levels, 0.75) / quantile(self.levels, 0.25)).max()
+    def swings(self, low: float, high: float) -> NDArray:
+        """The ratio of these two quantiles of each output's power, at the last W."""
+        return quantile(self.levels, high) / quantile(self.levels, low)
 
 
 def _reviewed(weights: NDArray, M: NDArray, inverse_levels: NDArray) -> NDArray:

@@ -37,6 +37,7 @@ SOURCES = {
     ),
     "Gaussian spectra": lambda: coloured(NOISE, 0.9, 0.4, -0.3),
     "one spectrum": lambda: coloured(sources("Laplace", SAMPLES, 3), 0.97, 0.97, 0.97),
+    "a slow wave": lambda: np.hstack([np.sin(T / 2000), sources("Laplace", SAMPLES, 2)]),
     "speech": lambda: speech_like(SAMPLES, 3),
     "one of each": lambda: np.hstack(
         [sources("uniform", SAMPLES, 1), coloured(NOISE[:, :1], 0.9), speech_like(SAMPLES, 1)]
@@ -47,6 +48,8 @@ FAULTS = {
     "loud start": lambda s: np.where(T < 200, 1000 * s, s) @ A.T,
     "missing cells": lambda s: np.where(NOISE > 3.3, -9999, s @ A.T),
     "dropout": lambda s: (s @ A.T + 5) * ~((T // 2000 == 4) & FIRST),
+    "small spikes": lambda s: s @ A.T + 50 * FIRST * (NOISE > 3),
+    "loose lead": lambda s: np.where((T // 2000 == 4) & FIRST, 0.01 * NOISE, s @ A.T),
     "silence": lambda s: (s @ A.T) * (T > 6000),
     "offset step": lambda s: s @ A.T + [20, -5, 2] * (T > 7000),
     "drift": lambda s: s @ A.T + [6, -4, 3] * T / SAMPLES,

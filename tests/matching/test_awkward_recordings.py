@@ -7,6 +7,7 @@ from support import index_db, mild_mixture, with_noise
 
 import cbss
 from cbss import CorrelationMatching
+from cbss.papers.speech_like import speech_like
 
 SAMPLES = 30_000
 SEEDS = pytest.mark.parametrize("seed", range(3))
@@ -202,3 +203,12 @@ def test_many_steady_sources_of_different_spectra():
     reliable = model.reliability_ > 0.95
     assert reliable.sum() >= 12
     assert (shares.max(1) / shares.sum(1))[reliable].min() > 0.9
+
+
+@pytest.mark.parametrize("share", [0.5, 0.35, 0.1])
+def test_sources_that_are_heard_only_now_and_then_over_noise(share):
+    mixing = np.array([[1, 0.6, 0.3], [0.5, 1, 0.4], [0.2, 0.7, 1]])
+    s = np.zeros((int(40_000 / share), 3))
+    s[:40_000] = speech_like(40_000, 3)
+    x = s / s[:40_000].std(0) @ mixing.T + 0.03 * np.random.default_rng(0).normal(size=s.shape)
+    assert index_db(CorrelationMatching().fit(x), mixing) < -35
