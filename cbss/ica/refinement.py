@@ -28,6 +28,14 @@ class Sources(NamedTuple):
     reliability: NDArray
 
 
+def _singles_out_a_channel(start: Sources) -> bool:
+    """Whether a source is heard in, or made from, one channel alone, as a fault would have it."""
+    sizes = np.maximum(np.linalg.norm(start.mixing.astype(complex), axis=1), np.finfo(float).tiny)
+    parts = np.vstack([abs(start.components) * sizes, abs(start.mixing.T) / sizes])
+    second, first = np.sort(parts).T[-2:]
+    return bool((second < screening.ALONE * first).any())
+
+
 def _is_suspect(start: Sources, x: NDArray) -> bool:
     """Whether correlation matching may be sure of a wrong answer. Frames of held values are made
     uncorrelated by many matrices, and so are frames of only two kinds, as packets and pauses.
@@ -39,7 +47,7 @@ def _is_suspect(start: Sources, x: NDArray) -> bool:
     blocks = x[starts[:, None] + np.arange(screening.BLOCK)]
     if (blocks[:, 1:] == blocks[:, :-1]).all(2).mean() > HELD:
         return True
-    if screening.loose(blocks.reshape(-1, x.shape[1])).any():
+    if _singles_out_a_channel(start) and screening.loose(blocks.reshape(-1, x.shape[1])).any():
         return True
     y = start.components @ (blocks - blocks.mean(1, keepdims=True)).reshape(-1, x.shape[1]).T
     if (level := screening.shared_level(y)) is None:
@@ -99,7 +107,8 @@ def refined(start: Sources, x: NDArray, threads: int) -> Sources:
     z = screening.screened(y, screening.moving(x) & ~faults)
     change, leaks = _climbed_past_traps(z, threads)
 
-    kept = _overruled(change, trusted * (not faults.any()))
+    misled = faults.any() and _singles_out_a_channel(start)
+    kept = _overruled(change, trusted * (not misled))
     if kept.any():
         if kept.all():
             return start
