@@ -8,12 +8,13 @@ from pathlib import Path
 import mne
 import numpy as np
 from harness import race, report, section
+from matching import fastica
+from matching import ours as matching
 from picard import picard
 from recordings import random_mixtures, readers
 from scipy.signal import lfilter, sawtooth
 from scipy.stats import differential_entropy
 from sklearn.datasets import load_sample_images
-from sklearn.decomposition import FastICA
 
 import cbss
 
@@ -23,14 +24,6 @@ T = np.arange(SAMPLES)[:, None]
 
 def ours(x):
     return cbss.ICA().fit(x).components_
-
-
-def matching(x):
-    return cbss.CorrelationMatching().fit(x).components_
-
-
-def fastica(x):
-    return FastICA(whiten_solver="eigh", random_state=0).fit(x).components_
 
 
 def by_picard(x):
@@ -93,9 +86,10 @@ def eeg(file):
     silent_end = int((~raw.get_data().any(0)).sum())
     x = raw.filter(1, None, verbose=False).get_data().T
     halves = np.array_split(x[: len(x) - silent_end], 2)
-    for fit in ours, matching, fastica, by_picard, infomax:
+    peers = {"FastICA": fastica, "Picard": by_picard, "extended Infomax": infomax}
+    for name, fit in ({"ICA": ours, "correlation matching": matching} | peers).items():
         removed = [information_removed(fit(a), b) for a, b in (halves, halves[::-1])]
-        report(fit.__name__, np.mean(removed), unit="")
+        report(name, np.mean(removed), unit="")
     fits = ours, matching, fastica, by_picard
     ica, second_order, fast, slow = race(*(partial(fit, x) for fit in fits))
     report("ICA against FastICA", fast / ica, 2, note=f"{ica:.2f} s")

@@ -20,3 +20,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     cells = [list(map(str, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)
+
+
+def listed(numbers: NDArray) -> str:
+    """Two or more, as in "0, 2 and 3"."""
+    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"

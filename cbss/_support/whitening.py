@@ -35,3 +35,12 @@ def whitening(covariance: NDArray, rounding: NDArray | float = 0.0) -> Whitening
     if kept.all():  # the symmetric root leaves white input as it is
         return Whitening(vectors @ whiten, colour @ vectors.conj().T)
     return Whitening(whiten, colour)
+
+
+def standardised(y: NDArray) -> NDArray:
+    """Each signal, along the first axis, with zero mean and unit power. A constant gives zeros."""
+    flat = y.reshape(len(y), -1)
+    flat = flat - flat.mean(1, keepdims=True)
+    spread = np.sqrt(np.vecdot(flat, flat).real / flat.shape[1])
+    flat /= np.where(spread > 0, spread, 1)[:, None]
+    return flat.reshape(y.shape)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._support import text
+from .._support.whitening import standardised
 from .stages import Stage
 
 SURE = 4.0  # standard errors
@@ -50,14 +52,6 @@ class Kurtosis(NamedTuple):
         return np.sign(self.excess) * (abs(self.excess) > self.chance)
 
 
-def _standardised(y: NDArray) -> NDArray:
-    flat = y.reshape(len(y), -1)
-    flat = flat - flat.mean(1, keepdims=True)
-    spread = np.sqrt(np.vecdot(flat, flat).real / flat.shape[1])
-    flat /= np.where(spread > 0, spread, 1)[:, None]
-    return flat.reshape(y.shape)
-
-
 def _innovations(y: NDArray) -> NDArray:
     """The error of each signal's own second-order predictor."""
     past = np.stack([y[..., 1:-1], y[..., :-2]], -1).reshape(len(y), -1, 2)
@@ -73,7 +67,7 @@ class Outputs:
         # Spikes and digital silence are not learnt from, so they do not count here either.
         calm, moves = abs(y).max((0, 2)) <= _core.SPIKE, (y[0] != y[0, :, :1]).any(1)
         usable = calm & moves
-        self.y = _standardised(y[:, usable] if 0.5 < usable.mean() < 1 else y)
+        self.y = standardised(y[:, usable] if 0.5 < usable.mean() < 1 else y)
         self.kurtosis = Kurtosis.of(self.y)
 
     def gaussian(self, with_innovations: bool) -> NDArray:
@@ -81,7 +75,7 @@ class Outputs:
         suspects = np.flatnonzero((self.kurtosis.signs == 0) & (abs(self.kurtosis.excess) < PLAIN))
         would_show = self.kurtosis.chance[suspects] < PLAIN
         if with_innovations and len(suspects) > 1:
-            innovations = Kurtosis.of(_standardised(_innovations(self.y[suspects])))
+            innovations = Kurtosis.of(standardised(_innovations(self.y[suspects])))
             would_show = (would_show | (innovations.chance < PLAIN)) & (innovations.signs == 0)
         return suspects[would_show]
 
@@ -90,10 +84,6 @@ class Outputs:
         y = self.y.swapaxes(0, 1)  # each stretch by itself, as a carrier offset turns E[y y^T]
         strengths = np.linalg.svd(y @ y.mT / y.shape[2], compute_uv=False).mean(0)
         return int(np.sum(strengths > IMPROPER + 2 * np.sqrt(y.shape[1] / y.shape[2])))
-
-
-def _listed(numbers: NDArray) -> str:
-    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
 
 
 def mismatch(outputs: Outputs, nature: Nature) -> str | None:
@@ -105,15 +95,15 @@ def mismatch(outputs: Outputs, nature: Nature) -> str | None:
         )
     if len(gaussian := outputs.gaussian(with_innovations=True)) > 1:
         return (
-            f"outputs {_listed(gaussian)} look Gaussian, and no adaptive separator can tell "
+            f"outputs {text.listed(gaussian)} look Gaussian, and no adaptive separator can tell "
             "Gaussian sources apart, so they may still be mixed. CorrelationMatching can, if they "
             "differ in spectrum or in how their power changes. If they are sensor noise, set "
             "n_sources."
         )
     if not nature.uses_innovations and len(gaussian := outputs.gaussian(False)) > 1:
         return (
-            f"outputs {_listed(gaussian)} are too close to Gaussian for this method, so they may "
-            "still be mixed. OnlineICA can separate them, since their innovations are not."
+            f"outputs {text.listed(gaussian)} are too close to Gaussian for this method, so they "
+            "may still be mixed. OnlineICA can separate them, since their innovations are not."
         )
     if nature.one_sign and {-1, 1} <= set(outputs.kurtosis.signs):
         return (

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._support import checks
 from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
+from ..matching.analysis import require_fitting
 from ..matching.estimator import CorrelationMatching
 from ..matching.separability import RELIABLE, unreliable
 from ..separator import Separator
@@ -124,8 +125,5 @@ class ICA(Separator):
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         W, A, mean, rank, trust = (arrays[name] for name in Sources._fields)
-        n, m = len(W), len(mean)
-        fits = (W.shape, A.shape, mean.shape, trust.shape) == ((n, m), (m, n), (m,), (n,))
-        if not (fits and all(np.isfinite(a).all() for a in (W, A, mean, trust))):
-            raise ValueError("its matrices do not fit together")
+        require_fitting(W, A, mean, trust, len(mean))
         self._sources = Sources(W, A, mean, int(rank), trust)

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from .._support.progress import with_progress
 from ..matching.analysis import CLEAR, conventional
-from ..matching.separability import from_leaks
+from ..matching.separability import channel_sizes, from_leaks, partners
 from . import screening, traps
 from .likelihood import MOST_ROUNDS, Likelihood
 
 FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density would lower by much
 CHECKED = 64  # blocks of a recording
 HELD = 0.5  # the share of repeats among their samples
-OWN_CHANGES = 0.3  # the variance of a log level that chance does not give
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -30,7 +29,7 @@ class Sources(NamedTuple):
 
 def _singles_out_a_channel(start: Sources) -> bool:
     """Whether a source is heard in, or made from, one channel alone, as a fault would have it."""
-    sizes = np.maximum(np.linalg.norm(start.mixing.astype(complex), axis=1), np.finfo(float).tiny)
+    sizes = channel_sizes(start.mixing)
     parts = np.vstack([abs(start.components) * sizes, abs(start.mixing.T) / sizes])
     second, first = np.sort(parts).T[-2:]
     return bool((second < screening.ALONE * first).any())
@@ -50,12 +49,7 @@ def _is_suspect(start: Sources, x: NDArray) -> bool:
     if _singles_out_a_channel(start) and screening.loose(blocks.reshape(-1, x.shape[1])).any():
         return True
     y = start.components @ (blocks - blocks.mean(1, keepdims=True)).reshape(-1, x.shape[1]).T
-    if (level := screening.shared_level(y)) is None:
-        return False
-    active = y.reshape(len(y), len(level), -1)[:, level > screening.QUIET * level.max()]
-    own = np.log(np.vecdot(active, active).real + screening.TINY)
-    own -= own.mean(1, keepdims=True)
-    return bool((own - own.mean(0)).var() < OWN_CHANGES)
+    return screening.are_packets(y)
 
 
 def _climbed(z: NDArray, free: NDArray, threads: int) -> tuple[NDArray, NDArray]:
@@ -93,14 +87,18 @@ def _overruled(change: NDArray, reliability: NDArray) -> NDArray:
     clear = reliability > CLEAR
     among = abs(change[np.ix_(clear, clear)]) ** 2
     moved = among.sum(1) / among.diagonal() - 1
-    expected = 1 / reliability[clear] ** 2 - 1
+    expected = partners(reliability[clear])
     return clear & (moved > DISAGREEMENT**2 * expected).any()
 
 
 def refined(start: Sources, x: NDArray, threads: int) -> Sources:
     """x is the recording, or enough of it."""
-    n, trusted = len(start.components), start.reliability * (not _is_suspect(start, x))
-    if n == 1 or trusted.min() > FINISHED:
+    n, trusted = len(start.components), start.reliability
+    if n == 1:
+        return start
+    if trusted.max() > CLEAR and _is_suspect(start, x):
+        trusted = np.zeros(n)
+    if trusted.min() > FINISHED:
         return start
     y = start.components @ (x - start.mean).T
     faults = screening.faulty(x) | screening.loose(x)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._support import checks
+from ..matching.screening import with_neighbours
 
 MOST_SAMPLES, MOST_VALUES = 2**18, 2**26  # more would cost time, and lower errors past all need
 CHUNK = 4096  # consecutive samples, when a recording is too long to take whole
@@ -21,7 +22,7 @@ LOUD_SHARE = 0.02  # of the samples are left out of a source's usual power
 USUAL_FROM = 4096  # samples are enough to tell that power
 OUTLIER = 12  # times a source's usual size
 SPREAD = 0.2  # of an outlier's size shows in another source; an event of one source does not
-BLOCK = 64  # samples over which a level, a mean or a correlation is taken
+BLOCK = 64  # samples over which a level or a mean is taken
 CROWD = BLOCK // 4  # outliers in a block
 
 MOST_STEPS = 16  # blocks; more belong to a source
@@ -33,6 +34,7 @@ DRIFT_POWER = 0.002  # of a source's; less would do no harm
 
 SHARED_LEVEL = 3  # times the variance of the sources' own levels
 STEADY = 0.1  # the variance of a log level that is no change
+OWN_CHANGES = 0.3  # the variance of a source's own log level that chance does not give
 QUIET = 0.05  # of the power in loud passages; below it there is only a pause
 
 TINY = np.finfo(np.float32).tiny
@@ -65,7 +67,7 @@ def moving(x: NDArray) -> NDArray:
     fresh = np.flatnonzero(kept[1:])
     blocks = fresh[: len(fresh) // STUCK * STUCK].reshape(-1, STUCK)
     stuck = still[blocks].all(1).any(1)
-    near = np.convolve(stuck, [1, 1, 1])[1:-1] > 0 if len(stuck) else stuck
+    near = with_neighbours(stuck)
     if near.mean() < 0.5:
         kept[blocks[near] + 1] = False
     return kept
@@ -102,7 +104,7 @@ def loose(x: NDArray) -> NDArray:
     shares = (sizes[:, usual > 0] / usual[usual > 0]) ** 2
     if shares.size:
         faint = shares.min(1) < LOOSE * np.quantile(shares, 0.5, axis=1, method="higher")
-        near = np.convolve(faint, [1, 1, 1], "same") > 0
+        near = with_neighbours(faint)
         marked[: len(near) * BLOCK] = near.repeat(BLOCK) & (near.mean() < 0.5)
     return marked
 
@@ -119,7 +121,7 @@ def without_outliers(y: NDArray) -> NDArray:
         return y
     # Where they crowd, the samples between them are no better.
     crowded = np.bincount(outliers // BLOCK, minlength=y.shape[1] // BLOCK + 1) > CROWD
-    dropped = (np.convolve(crowded, [1, 1, 1])[1:-1] > 0).repeat(BLOCK)[: y.shape[1]]
+    dropped = with_neighbours(crowded).repeat(BLOCK)[: y.shape[1]]
     dropped[outliers] = True
     return y if dropped.mean() > 0.5 else y[:, ~dropped]
 
@@ -133,19 +135,32 @@ def without_silence(y: NDArray) -> NDArray:
     silent = powers < SILENT * np.median(powers)
     if not silent.any():
         return y
-    near = np.convolve(silent, [1, 1, 1])[1:-1] > 0
+    near = with_neighbours(silent)
     return _blocks(y, STUCK)[:, ~near].reshape(len(y), -1) if near.mean() < 0.5 else y
+
+
+def _log_levels(blocks: NDArray) -> tuple[NDArray, float]:
+    """The log level that all sources share in each block, and the variance of what is their own."""
+    levels = np.log(np.vecdot(blocks, blocks).real / BLOCK + TINY)
+    levels -= levels.mean(1, keepdims=True)
+    shared = levels.mean(0)
+    return shared, (levels - shared).var()
 
 
 def shared_level(y: NDArray) -> NDArray | None:
     """The power of each block, if all sources rise and fall with it more than on their own."""
-    blocks = _blocks(y, BLOCK)
-    levels = np.log(np.vecdot(blocks, blocks).real / BLOCK + TINY)
-    levels -= levels.mean(1, keepdims=True)
-    shared = levels.mean(0)
-    if shared.var() <= max((levels - shared).var() * SHARED_LEVEL, STEADY):
+    shared, own_variance = _log_levels(_blocks(y, BLOCK))
+    if shared.var() <= max(own_variance * SHARED_LEVEL, STEADY):
         return None
     return np.exp(shared)
+
+
+def are_packets(y: NDArray) -> bool:
+    """Whether the sources pause together, and are steady while they are on."""
+    if (level := shared_level(y)) is None:
+        return False
+    _, own_variance = _log_levels(_blocks(y, BLOCK)[:, level > QUIET * level.max()])
+    return bool(own_variance < OWN_CHANGES)
 
 
 def evened(y: NDArray) -> NDArray:

@@ -7,16 +7,13 @@ them hold them there. They give themselves away by taking turns. Kurtosis has no
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.whitening import standardised
+
 MOST_SAMPLES = 2**14
 DEPENDENT = 0.3  # a correlation; that of the powers of two mixed uniform sources is -0.43
 LIGHT_TAILED = 1.5  # the variance of a power; a real Gaussian's is 2
 EVIDENCE = 5  # standard errors
 ITERATIONS = 30
-
-
-def _standardised(y: NDArray) -> NDArray:
-    y = y - y.mean(1, keepdims=True)
-    return y / np.maximum(y.std(1, keepdims=True), np.finfo(y.dtype).tiny)
 
 
 def _thinned(y: NDArray) -> NDArray:
@@ -29,10 +26,10 @@ def _thinned(y: NDArray) -> NDArray:
 def trapped(y: NDArray) -> NDArray:
     """The numbers of the outputs, in (outputs, samples), that are weak where another is strong,
     or follow another's conjugate, as a + jb and a - jb do."""
-    y = _standardised(_thinned(y))
+    y = standardised(_thinned(y))
     powers = abs(y) ** 2
     spread = powers.var(1)
-    powers, count = _standardised(powers), powers.shape[1]
+    powers, count = standardised(powers), powers.shape[1]
     bound = max(DEPENDENT, EVIDENCE / np.sqrt(count))
     # A constant modulus is left with only the errors' variation, whose correlations say nothing.
     varies = spread > DEPENDENT / 2

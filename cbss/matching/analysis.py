@@ -11,7 +11,7 @@ from . import orthogonal, views, weighted
 from .defaults import MANY
 from .regression import Pairs, Regression, View
 from .screening import EPSILON, screen
-from .separability import partners, reliability
+from .separability import channel_sizes, partners, reliability
 from .stack import Diagonalization, congruence, diagonals
 from .summary import Summary
 
@@ -49,6 +49,14 @@ def conventional(W: NDArray, A: NDArray, deviations: NDArray) -> tuple[NDArray, 
     W, A = W / gains[:, None], A * gains
     order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
     return W[order], A[:, order], order
+
+
+def require_fitting(W: NDArray, A: NDArray, mean: NDArray, trust: NDArray, channels: int) -> None:
+    """Checks the demixing and mixing matrices, mean and reliabilities that came from a file."""
+    n, m = len(W), channels
+    fits = (W.shape, A.shape, mean.shape, trust.shape) == ((n, m), (m, n), (m,), (n,))
+    if not (fits and all(np.isfinite(a).all() for a in (W, A, mean, trust))):
+        raise ValueError("its matrices do not fit together")
 
 
 def _hermitian(stack: NDArray) -> NDArray:
@@ -159,8 +167,8 @@ class Analysis:
         W = self._start([regression])
         trial = self._by_weights([regression], W, tolerance, min(limit, TRIAL_ITERATIONS))
         mostly_steady = regression.swings(0.1, 0.55).max() < LEAST_SWING
-        eventful = _rises(regression).max() > LEAST_RISE
-        if mostly_steady and eventful and (events := self._by_events(W, tolerance, limit)):
+        eventful = mostly_steady and _rises(regression).max() > LEAST_RISE
+        if eventful and (events := self._by_events(W, tolerance, limit)):
             return events
         spoilt = self.sound_share < 0.5  # fewer of the shorter frames will hold a fault
         steady = regression.swings(0.25, 0.75).max() < LEAST_SWING
@@ -183,7 +191,7 @@ class Analysis:
             return None
         if _rises(regression).min() <= LEAST_RISE or _spill(found, powers.stack) > MOST_SPILL:
             return None
-        heard = abs(found.mixing) / np.maximum(np.linalg.norm(found.mixing, axis=1), 1e-30)[:, None]
+        heard = abs(found.mixing) / channel_sizes(found.mixing)[:, None]
         second, first = np.sort(heard, 0)[-2:]
         return found if (second > SHARED * first).all() else None
 

@@ -12,7 +12,7 @@ from .._support import checks
 from ..errors import SeparabilityWarning
 from ..separator import Separator
 from . import defaults
-from .analysis import CLEAR, Analysis, Solution
+from .analysis import CLEAR, Analysis, Solution, require_fitting
 from .framing import checked_lags
 from .joint import checked_stopping, warn_unless_converged
 from .separability import complaint, from_margins
@@ -163,7 +163,7 @@ class CorrelationMatching(Separator):
         def look_closer() -> Analysis:
             nonlocal summary
             summary = closer()
-            return self._analyse(summary)
+            return analysis if summary is analysis.summary else self._analyse(summary)
 
         if self.criterion == "orthogonal":
             solution = analysis.by_rotations(
@@ -256,8 +256,5 @@ class CorrelationMatching(Separator):
         if "reliability" not in arrays:
             arrays = arrays | {"reliability": from_margins(arrays["margins"], self._summary.frames)}
         W, A, mean, rank, converged, costs, trust = (arrays[k] for k in Solution._fields)
-        n, m = len(W), len(self._summary.origin)
-        fits = (W.shape, A.shape, mean.shape, trust.shape) == ((n, m), (m, n), (m,), (n,))
-        if not (fits and all(np.isfinite(a).all() for a in (W, A, mean, trust))):
-            raise ValueError("its matrices do not fit together")
+        require_fitting(W, A, mean, trust, len(self._summary.origin))
         self._solution = Solution(W, A, mean, int(rank), bool(converged), costs, trust)

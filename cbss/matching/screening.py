@@ -23,6 +23,11 @@ class Screening(NamedTuple):
     spiked: NDArray  # with one more, for the samples after the last frame
 
 
+def with_neighbours(marked: NDArray) -> NDArray:
+    """The marked frames, and the one on either side of each."""
+    return np.convolve(marked, [1, 1, 1])[1:-1] > 0 if len(marked) else marked
+
+
 def screen(powers: NDArray, raw: NDArray, rest: NDArray) -> Screening:
     """From each channel's power in each frame, about the frame's mean and about the origin, and
     in the samples after the last frame."""
@@ -40,7 +45,7 @@ def screen(powers: NDArray, raw: NDArray, rest: NDArray) -> Screening:
     weights = np.where(spike | dropout, DOUBT, 1.0)
     if (silent := loudest <= SILENCE).any():
         # A frame next to silence holds the step into it.
-        near = np.convolve(silent, [1, 1, 1])[1:-1] > 0
+        near = with_neighbours(silent)
         weights[silent if (~near).sum() < (~silent).sum() / 2 else near] = 0
     spiked = _above_a_gap(np.append(loudest, (rest[alive] / usual).max()))
     return Screening(weights, LOUD / np.maximum(loudest, LOUD), spiked)

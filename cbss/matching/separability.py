@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support import text
 from .regression import Pairs, Regression, chance_contrast
 
 RELIABLE = 0.95
@@ -62,22 +63,25 @@ def partners(reliabilities: NDArray) -> NDArray:
     return 1 / reliabilities**2 - 1
 
 
+def channel_sizes(mixing: NDArray) -> NDArray:
+    """The size of all sources together in each channel, to divide its unit out by."""
+    return np.maximum(np.linalg.norm(mixing.astype(complex), axis=1), np.finfo(float).tiny)
+
+
 def unreliable(reliabilities: NDArray, mixing: NDArray) -> str | None:
     """Names the sources that are not reliable, if the separation has failed."""
-    powers = abs(mixing.astype(complex)) ** 2
-    shares = (powers / np.maximum(powers.sum(1, keepdims=True), 1e-300)).mean(0)
+    shares = ((abs(mixing.T) / channel_sizes(mixing)) ** 2).mean(1)
     reliable = reliabilities > RELIABLE
     if reliable.all() or (
         len(reliable) > FEW and shares[reliabilities > PAIRED].sum() >= LEAST_POWER
     ):
         return None
-    *most, last = np.flatnonzero(~reliable)
-    if len(most) >= FEW:
-        return f"{len(most) + 1} of {len(reliable)} sources cannot be told apart"
-    elif most:
-        return f"sources {', '.join(map(str, most))} and {last} cannot be told apart"
-    else:
-        return f"source {last} cannot be told apart from the others"
+    mixed = np.flatnonzero(~reliable)
+    if len(mixed) > FEW:
+        return f"{len(mixed)} of {len(reliable)} sources cannot be told apart"
+    if len(mixed) > 1:
+        return f"sources {text.listed(mixed)} cannot be told apart"
+    return f"source {mixed[0]} cannot be told apart from the others"
 
 
 def complaint(reliabilities: NDArray, mixing: NDArray, lagged: bool) -> str | None:
