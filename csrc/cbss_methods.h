@@ -30,7 +30,7 @@
     X(subspace)
 
 /* A group holds fields, but no other group. */
-#define CBSS_GROUPS(X) X(schedule) X(tails) X(guard) X(centring) X(predictor) X(reservoir)
+#define CBSS_GROUPS(X) X(schedule) X(tails) X(guard) X(centring) X(course) X(predictor) X(reservoir)
 
 /* The settings of the recursions that climb a fourth-order contrast. */
 #define CBSS_FIELDS_schedule(FIELD, n)                                                \
@@ -53,6 +53,7 @@
     FIELD(level,      real, 1, 1, LEARNT) /* the outputs' power of late */                    \
     FIELD(damping,    real, 1, 1, LEARNT) /* the gain for learning, under 1 while loud */     \
     FIELD(attention,  real, 1, 1, LEARNT) /* the weight of a sample, under 1 while quiet */   \
+    FIELD(lull,       real, 1, 1, LEARNT) /* what pauses add to the age, for the gain */ \
     FIELD(measured,   real, 1, 1, LEARNT) /* channels that have a scale */                    \
     FIELD(held,       real, 1, 1, LEARNT) /* 1 while too few channels move */                 \
     FIELD(phase,      real, 1, 1, LEARNT)                                                     \
@@ -78,6 +79,12 @@
     FIELD(wander,     real, n, 1, LEARNT)                                               \
     FIELD(residue,    num,  n, 1, LEARNT) /* the offset that learning takes from the outputs */
 
+#define CBSS_FIELDS_course(FIELD, n)                                                      \
+    FIELD(covered,  real, 1, 1, LEARNT) /* samples of this leg */                         \
+    FIELD(places,   num,  n, n, LEARNT) /* the demixing matrix at its start, transposed */ \
+    FIELD(headings, num,  n, n, LEARNT) /* each row's mean leg, likewise */               \
+    FIELD(strides,  real, n, 1, LEARNT) /* and the mean of its squared length */
+
 #define CBSS_FIELDS_ns(FIELD, GROUP, n, parts)                             \
     GROUP(FIELD, schedule, n)                                              \
     FIELD(B,       num,  n, n, COEFFICIENT)                                \
@@ -86,6 +93,7 @@
     FIELD(moments, num,  n, n, LEARNT) /* E[y y^H] as of now */            \
     GROUP(FIELD, tails, n)                                                 \
     FIELD(phase,   real, 1, 1, LEARNT)                                     \
+    GROUP(FIELD, course, n)                                                \
     GROUP(FIELD, guard, n)                                                 \
     GROUP(FIELD, centring, n)
 
@@ -106,6 +114,7 @@
     FIELD(Wt,     num,  n, n, COEFFICIENT)      \
     GROUP(FIELD, tails, n)                      \
     FIELD(phase,  real, 1, 1, LEARNT)           \
+    GROUP(FIELD, course, n)                     \
     GROUP(FIELD, guard, n)                      \
     GROUP(FIELD, centring, n)
 
@@ -124,6 +133,7 @@
     GROUP(FIELD, schedule, n)                    \
     FIELD(Bt,     num,  n, n, COEFFICIENT)       \
     GROUP(FIELD, tails, n)                       \
+    GROUP(FIELD, course, n)                      \
     GROUP(FIELD, guard, n)                       \
     GROUP(FIELD, centring, n)
 
@@ -173,6 +183,7 @@
     FIELD(cubic,              real, n, 1,                   LEARNT)      \
     FIELD(young,              real, 1, 1,                   LEARNT)      \
     FIELD(phase,              real, 1, 1,                   LEARNT)      \
+    GROUP(FIELD, course, n)                                              \
     GROUP(FIELD, guard, n)                                               \
     GROUP(FIELD, centring, n)                                            \
     GROUP(FIELD, predictor, n)                                           \

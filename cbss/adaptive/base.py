@@ -14,6 +14,7 @@ from ..separator import Separator
 from . import diagnosis, settings, version_1
 from .channels import PATIENCE, RankWatch, require_rank
 from .export import c_source
+from .leftover import leftover
 from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
 
@@ -115,7 +116,7 @@ class Adaptive(Separator):
         """Starts afresh and makes one pass over x.
 
         Warns with `SeparabilityWarning` if the sources are of a kind that this method cannot
-        separate.
+        separate, or the outputs are plainly still mixed.
         """
         signals = checks.signals(x)
         checks.enough_samples(signals, self.least_samples(signals.shape[1]))
@@ -183,7 +184,9 @@ class Adaptive(Separator):
         outputs = diagnosis.Outputs(stream.record.stretches())
         nature = self.nature._replace(one_sign=self.nature.one_sign or sign is not None)
         problem = diagnosis.mismatch(outputs, nature)
-        return problem or (diagnosis.wrong_sign(outputs, sign) if with_sign and sign else None)
+        if not problem and sign and (problem := diagnosis.wrong_sign(outputs, sign)):
+            return problem if with_sign else None
+        return problem or leftover(outputs.kept)
 
     def _learn(self, block: ArrayLike, stream: Stream | None) -> None:
         x, stream = self._prepare(block, stream)

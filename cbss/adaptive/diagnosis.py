@@ -67,14 +67,19 @@ class Outputs:
         # Spikes and digital silence are not learnt from, so they do not count here either.
         calm, moves = abs(y).max((0, 2)) <= _core.SPIKE, (y[0] != y[0, :, :1]).any(1)
         usable = calm & moves
-        self.y = standardised(y[:, usable] if 0.5 < usable.mean() < 1 else y)
+        y = y[:, usable] if 0.5 < usable.mean() < 1 else y
+        self.kept, self.y = y, standardised(y)
         self.kurtosis = Kurtosis.of(self.y)
 
-    def gaussian(self, with_innovations: bool) -> NDArray:
-        """The outputs that show nothing else, though an ordinary source would have."""
-        suspects = np.flatnonzero((self.kurtosis.signs == 0) & (abs(self.kurtosis.excess) < PLAIN))
+    def featureless(self) -> NDArray:
+        """The outputs that show no kurtosis."""
+        return np.flatnonzero((self.kurtosis.signs == 0) & (abs(self.kurtosis.excess) < PLAIN))
+
+    def gaussian(self) -> NDArray:
+        """Those that show none in their innovations either, though an ordinary source would."""
+        suspects = self.featureless()
         would_show = self.kurtosis.chance[suspects] < PLAIN
-        if with_innovations and len(suspects) > 1:
+        if len(suspects) > 1:
             innovations = Kurtosis.of(standardised(_innovations(self.y[suspects])))
             would_show = (would_show | (innovations.chance < PLAIN)) & (innovations.signs == 0)
         return suspects[would_show]
@@ -93,17 +98,17 @@ def mismatch(outputs: Outputs, nature: Nature) -> str | None:
             "several sources are not circular, as BPSK and PAM are not, and this method assumes "
             "that they are, so they may still be mixed. OnlineICA can separate them."
         )
-    if len(gaussian := outputs.gaussian(with_innovations=True)) > 1:
+    if len(gaussian := outputs.gaussian()) > 1:
         return (
             f"outputs {text.listed(gaussian)} look Gaussian, and no adaptive separator can tell "
             "Gaussian sources apart, so they may still be mixed. CorrelationMatching can, if they "
             "differ in spectrum or in how their power changes. If they are sensor noise, set "
             "n_sources."
         )
-    if not nature.uses_innovations and len(gaussian := outputs.gaussian(False)) > 1:
+    if not nature.uses_innovations and len(gaussian := outputs.featureless()) > 1:
         return (
-            f"outputs {text.listed(gaussian)} are too close to Gaussian for this method, so they "
-            "may still be mixed. OnlineICA can separate them, since their innovations are not."
+            f"outputs {text.listed(gaussian)} are too close to Gaussian, or change too slowly, for "
+            "this method, so they may still be mixed. OnlineICA can separate such sources."
         )
     if nature.one_sign and {-1, 1} <= set(outputs.kurtosis.signs):
         return (

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
+from .course import Course
 from .front import Form, Front
 from .guard import Guard, fourth_order_trust
 from .recursion import Recursion
@@ -42,6 +43,7 @@ class EASI(Recursion, method="easi"):
         self.schedule = Schedule(dtype, settings)
         self.B = np.zeros((n, n, settings.shape[1]), dtype)
         self.guard = Guard(Front(self.B, Form.PLAIN), n, self.schedule.memory)
+        self.course = Course(self.guard, self.schedule.memory)
         self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
 
     def step(self, x: NDArray) -> NDArray:
@@ -51,6 +53,7 @@ class EASI(Recursion, method="easi"):
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         update(self.B, mu, trust, 4, self.tails.signs * op.power(z), z)
         reviewed = guard_review(self.guard, lesson)
+        self.course.review(self.demixing, reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 

@@ -43,7 +43,7 @@ class Guard:
         self.tiny = limits.smallest_normal / (limits.eps * limits.eps)
         self.greatest_age = smaller(memory, oldest(memory.dtype))
 
-        self.age, self.strain, self.burden, self.count, self.weight = op.zeros(5, memory)
+        self.age, self.lull, self.strain, self.burden, self.count, self.weight = op.zeros(6, memory)
         self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
         self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
         self.sum, self.last = op.zeros(2, front.M[0])
@@ -62,6 +62,24 @@ class Guard:
         for size in op.extent(u) / larger(self.usual_move, self.tiny):
             rest, top = larger(smaller(size, top), rest), larger(size, top)
         return larger(smaller(SPIKE * rest / larger(top, 1), 1), fit)
+
+    def make_room(self, sparse: NDArray, top: NDArray) -> None:
+        """What a sparse source's spike loses to the limit comes off the overall gain."""
+        gross = GROSS * SPIKE
+        counted = smaller(top, gross)
+        rate = (2 / self.n) / (self.age + gross * gross)
+        lost = counted * counted - SPIKE * SPIKE
+        self.front.rescale(1 / np.sqrt(1 + op.when(sparse, rate * lost)))
+
+    def weigh(self, u: NDArray, counted: NDArray, top: NDArray) -> NDArray:
+        fit = spike_fit(top)
+        own = self.spike_weight(u, fit)
+        self.strain = larger(self.strain + (counted - GROSS * (counted * fit)), 0)
+        weight = op.when(self.strain <= RUN, counted * own * self.attention)
+        sparse = (weight > 0) & (own == 1) & (fit < 1)
+        if sparse.any():
+            self.make_room(sparse & (op.total(self.shortfall) > -1), top)
+        return larger(op.when(sparse, 1 - fit), weight)
 
     def measure_channels(self, x: NDArray, move: NDArray) -> None:
         """A channel's first gain and mean come from its closest pair of successive values."""
@@ -95,9 +113,8 @@ class Guard:
         z = self.damping * (fitted - self.centring.residue)
         self.count += counted
         self.weight += share
-        self.strain = larger(self.strain + (counted - GROSS * share), 0)
 
-        weight = op.when(self.strain <= RUN, counted * self.spike_weight(u, fit) * self.attention)
+        weight = self.weigh(u, counted, top)
         age = self.age
         self.age = smaller(age + counted * self.pace, self.greatest_age)
         rate = weight * (2 / (age + 2 * self.n))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
+from .course import Course
 from .front import Form, Front
 from .guard import Guard, fourth_order_trust
 from .recursion import Gains, Recursion, tracked
@@ -73,6 +74,7 @@ class NS(Recursion, method="ns"):
         self.rho = op.identity(n, settings.shape[1], dtype)
         self.moments, (self.B, self.pending) = self.rho.copy(), op.zeros(2, self.rho)
         self.guard = Guard(Front(self.B, Form.PLAIN, self.rho), n, self.schedule.memory)
+        self.course = Course(self.guard, self.schedule.memory)
         self.tails, self.phase = Tails(n, dtype, self.schedule.kurtosis_sign), 0
 
     def move(self, barrier: NDArray) -> None:
@@ -108,6 +110,7 @@ class NS(Recursion, method="ns"):
         if self.phase == 0:
             self.move(barrier=mu.above / mu.below * (0.25 * PERIOD))
         reviewed = guard_review(self.guard, lesson)
+        self.course.review(self.demixing, reviewed)
         tails.review(self.guard, reviewed, np.zeros_like(trust))  # one sign for all
         return y
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import arithmetic as op
 from .arithmetic import larger, smaller, when
 from .centring import WINDOW
+from .course import Course
 from .guard import Lesson, fourth_order_trust, spike_fit
 from .ica import newton
 from .ica.predictor import COLOURED
@@ -41,6 +42,7 @@ class OnlineICA(Recursion, method="online_ica"):
         self.state = State(n, dtype, self.memory)
         self.B, self.guard, self.predictor = self.state.B, self.state.guard, self.state.predictor
         self.reservoir, self.phase = Reservoir(self.B), 0
+        self.course = Course(self.guard, self.memory)
 
     def cubic_trust(self, lesson: Lesson, z: NDArray) -> NDArray:
         """A large value is no part of a sub-Gaussian source, and its cube would outweigh all."""
@@ -121,6 +123,7 @@ class OnlineICA(Recursion, method="online_ica"):
 
         window = WINDOW * larger(self.predictor.redundancy * (1 / COLOURED), 1)
         reviewed = guard_review(self.guard, lesson, window, when(grown, maturity))
+        self.course.review(self.demixing, reviewed, window, maturity)
         gaussian = op.gaussian_fourth_moment(z.dtype)
         noise = looks_gaussian(s.moments[CUBIC_Y], s.moments[POWER], gaussian)
         start_over(self.guard, has_risen(self.guard, reviewed) & noise & grown)

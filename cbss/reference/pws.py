@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arithmetic as op
+from .course import Course
 from .front import Form, Front
 from .guard import Guard, Lesson, fourth_order_trust
 from .recursion import Gains, Recursion
@@ -65,6 +66,7 @@ class PWS(Recursion, method="pws"):
         )
         self.W = np.zeros_like(self.rotation.Q)
         self.guard = Guard(Front(self.W, Form.TRIANGULAR), n, self.schedule.memory)
+        self.course = Course(self.guard, self.schedule.memory)
         self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
 
     def turn_guarded(self, lesson: Lesson, y: NDArray) -> NDArray:
@@ -86,6 +88,7 @@ class PWS(Recursion, method="pws"):
         bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)))
         self.rotation.rotate(trust * bounded, p, z)
         reviewed = guard_review(self.guard, lesson)
+        self.course.review(self.demixing, reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 

@@ -9,7 +9,7 @@ from . import arithmetic as op
 from .arithmetic import larger, smaller, when
 from .centring import WINDOW, Block
 from .front import FIRST_MOVES, RANGE, SPIKE, Form
-from .guard import REACH, RUN, Guard, Lesson
+from .guard import REACH, RUN, Guard, Lesson, spike_fit
 
 PERIOD = 32
 RISEN = 4
@@ -25,6 +25,10 @@ class Review(NamedTuple):
     each: NDArray  # 1 over the count of its samples
     rate: NDArray  # of running averages, for the whole block
     power: NDArray  # of an average output, with spikes fitted
+
+
+def block_rate(g: Guard, weight: NDArray, age: NDArray) -> NDArray:
+    return weight / (weight + g.n + 0.5 * age)
 
 
 def review_channels(g: Guard, r: Review) -> tuple[NDArray, NDArray]:
@@ -48,10 +52,12 @@ def review_level(g: Guard, r: Review, rise: NDArray) -> None:
     loud = smaller(1 + 2 * (g.level - STEADY), g.level)
     loudness = np.where(old, smaller(STEADY * g.level, larger(loud, 1)), 1)
 
-    attention = np.where(old, smaller(STEADY * smaller(before, g.level), 1), 1)
+    heard = smaller(smaller(before, g.level), 2 * found / larger(loudness, 1))
+    attention = np.where(old, smaller(STEADY * heard, 1), 1)
     g.attention = np.where(r.due, when(~g.held, attention), g.attention)
     g.damping = np.where(r.due, 1 / np.sqrt(larger(loudness, 1)), g.damping)
-    g.front.rescale(1 / np.sqrt(1 + when(~g.held, r.rate) * (loudness - 1)))
+    rate = block_rate(g, r.weight, g.age + when(loudness < 1, g.lull))
+    g.front.rescale(1 / np.sqrt(1 + when(~g.held, rate) * (loudness - 1)))
 
 
 def review_lack(g: Guard, r: Review) -> NDArray:
@@ -70,7 +76,15 @@ def review_lack(g: Guard, r: Review) -> NDArray:
 
 def review_pace(g: Guard, r: Review, lack: NDArray) -> None:
     pace = smaller(1 / (1 + (SLOWEST - 1) * (lack * lack)), g.attention)
-    g.pace = np.where(r.due, when(~g.held, larger(pace, 1 / SLOWEST)), g.pace)
+    g.pace = np.where(r.due, pace, g.pace)
+    idle = when(~g.held, r.weight * larger(1 / SLOWEST - pace, 0))
+    g.lull = np.where(r.due, smaller(g.lull + idle, g.greatest_age - g.age), g.lull)
+
+
+def set_clock_back(
+    g: Guard, where: NDArray, factor: NDArray | float, youngest: NDArray | int
+) -> None:
+    g.age = np.where(where, smaller(larger(factor * g.age, youngest), g.age), g.age)
 
 
 def give_way(g: Guard, lasting: NDArray, jump: NDArray, youngest: NDArray | int) -> None:
@@ -83,7 +97,7 @@ def give_way(g: Guard, lasting: NDArray, jump: NDArray, youngest: NDArray | int)
     g.usual_move *= factor
     g.front.M *= 1 / factor
     g.front.cut(when(lasting & ~beyond.any(0), g.front.through(u)))
-    g.age = np.where(lasting, smaller(youngest, g.age), g.age)
+    set_clock_back(g, lasting, spike_fit(top), youngest)
 
 
 def summarise(g: Guard, r: Review) -> Block:
@@ -127,7 +141,7 @@ def guard_review(
         return due
 
     weight, each = when(due, g.weight), 1 / larger(g.count, 1)
-    rate = weight / (weight + g.n + 0.5 * g.age)
+    rate = block_rate(g, weight, g.age)
     r = Review(due, weight, each, rate, each * op.total(g.power) * (1 / g.n))
     block = summarise(g, r)
     least_rise, mean_rise = review_channels(g, r)

@@ -28,6 +28,7 @@ enum {
 typedef struct {
     mask usable; /* it is no repeat, and enough channels move */
     real age;    /* before this sample */
+    real oldest; /* that the age can get */
     real fit;    /* the factor that brought a spike down to SPIKE */
     real top;    /* the peak of what is learnt from */
     real weight; /* of this sample; less for a fault and in a pause, and 0 if there is no lesson */
@@ -68,6 +69,29 @@ static inline real spike_weight(size_t n, guard g, const num *u, real fit) {
         top = larger(size, top);
     }
     return larger(smaller(K(SPIKE) * rest / larger(top, ONE), ONE), fit);
+}
+
+/* Pulses that are too rare to hold the gains down would leave the noise between them at unit power,
+ * where it rules the fit. So what a sparse source's spike loses to the limit, up to a gross one,
+ * comes off the overall gain. An outlier can do no more harm than that. Once the outputs have one
+ * source's power too much between them, the spikes are not rare, and the recursion sees to them. */
+static inline void make_room(size_t n, const front *f, mask sparse, real top) {
+    const scalar gross = K(GROSS * SPIKE);
+    const real counted = smaller(top, splat(gross)), lost = counted * counted - K(SPIKE * SPIKE);
+    const real rate = K(2. / n) / (*f->guard.age + gross * gross);
+    const mask rare = total(n, f->guard.shortfall) > -1;
+    rescale(n, f, 1 / root(1 + when(sparse & rare, rate * lost)));
+}
+
+/* The weight of a sample that is a spike, or follows some. */
+static inline real weigh_spike(size_t n, const front *f, const num *u, real counted, real top) {
+    const guard g = f->guard;
+    const real fit = spike_fit(top), own = spike_weight(n, g, u, fit);
+    *g.strain = larger(*g.strain + (counted - K(GROSS) * (counted * fit)), ZERO);
+    const real weight = when(*g.strain <= K(RUN), counted * own * *g.attention);
+    const mask sparse = (weight > 0) & (own == 1) & (fit < 1);
+    make_room(n, f, sparse, top);
+    return larger(when(sparse, 1 - fit), weight); /* it is no part of a pause */
 }
 
 /* A channel's first gain and mean come from its closest pair of successive values, which a spike
@@ -119,15 +143,14 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
     *g.count += counted;
     *g.weight += share;
     real weight = share * *g.attention;
-    if (RARELY(any((top > K(SPIKE)) | (*g.strain > 0)))) {
-        *g.strain = larger(*g.strain + (counted - K(GROSS) * share), ZERO);
-        weight = when(*g.strain <= K(RUN), counted * spike_weight(n, g, u, fit) * *g.attention);
-    }
+    if (RARELY(any((top > K(SPIKE)) | (*g.strain > 0))))
+        weight = weigh_spike(n, f, u, counted, top);
 
-    const real age = *g.age;
-    *g.age = smaller(age + counted * *g.pace, smaller(memory, splat(OLDEST)));
+    const real age = *g.age, oldest = smaller(memory, splat(OLDEST));
+    *g.age = smaller(age + counted * *g.pace, oldest);
     const mask usable = fresh & (*g.held == 0);
-    return (lesson){usable, age, fit, damping * fit * top, weight, weight * (2 / (age + K(2 * n)))};
+    const real rate = weight * (2 / (age + K(2 * n)));
+    return (lesson){usable, age, oldest, fit, damping * fit * top, weight, rate};
 }
 
 #endif

@@ -7,7 +7,7 @@
 enum {
     PERIOD = 32, /* samples between reviews */
     RISEN = 4,   /* times the usual power */
-    SLOWEST = 8, /* how many times slower the clock may run */
+    SLOWEST = 8, /* how many times slower the clock runs while a direction is lacking */
 
     /* Runs of gross spikes are ridden out for this share of the time, and at most so long. */
     PATIENCE_SHARE = 128,
@@ -32,6 +32,10 @@ typedef struct {
 typedef struct {
     real least, mean;
 } rise;
+
+static inline real block_rate(size_t n, real weight, real age) {
+    return weight / (weight + K(n) + K(0.5) * age);
+}
 
 /* Follows each channel's usual move, and holds learning while too few channels move. */
 static inline rise review_channels(size_t n, guard g, review r, size_t needed) {
@@ -63,11 +67,14 @@ static inline void review_level(size_t n, const front *f, review r, real rise) {
     const real loud = smaller(1 + 2 * (*g.level - STEADY), *g.level);
     const real loudness = pick(old, smaller(STEADY * *g.level, larger(loud, ONE)), ONE);
 
-    /* The level of a passage that began in this block is not known yet. */
-    const real attention = pick(old, smaller(STEADY * smaller(before, *g.level), ONE), ONE);
+    /* The level of a passage that began in this block is not known yet, and one that ended in it
+     * lingers. */
+    const real heard = smaller(smaller(before, *g.level), 2 * found / larger(loudness, ONE));
+    const real attention = pick(old, smaller(STEADY * heard, ONE), ONE);
     *g.attention = pick(r.due, when(*g.held == 0, attention), *g.attention);
     *g.damping = pick(r.due, 1 / root(larger(loudness, ONE)), *g.damping);
-    rescale(n, f, 1 / root(1 + when(*g.held == 0, r.rate) * (loudness - 1)));
+    const real rate = block_rate(n, r.weight, *g.age + when(loudness < 1, *g.lull));
+    rescale(n, f, 1 / root(1 + when(*g.held == 0, rate) * (loudness - 1)));
 }
 
 /* How far the outputs lack a direction, from 0 to 1: one is nearly silent, or they lack the
@@ -91,15 +98,23 @@ static inline real review_lack(size_t n, const front *f, review r) {
     return smaller(lack, ONE);
 }
 
-/* The clock slows while samples count for little or a direction is lacking, so steps stay large. */
-static inline void review_pace(guard g, review r, real lack) {
+/* The clock slows while samples count for little or a direction is lacking, so steps stay large.
+ * The gain that rises in a pause must slow down all the same, or it would soon fill with noise. */
+static inline void review_pace(guard g, review r, real lack, real oldest) {
     const real pace = smaller(1 / (1 + K(SLOWEST - 1) * (lack * lack)), *g.attention);
-    *g.pace = pick(r.due, when(*g.held == 0, larger(pace, splat(K(1. / SLOWEST)))), *g.pace);
+    *g.pace = pick(r.due, pace, *g.pace);
+    const real idle = when(*g.held == 0, r.weight * larger(K(1. / SLOWEST) - pace, ZERO));
+    *g.lull = pick(r.due, smaller(*g.lull + idle, oldest - *g.age), *g.lull);
+}
+
+static inline void set_clock_back(guard g, mask where, real factor, real youngest) {
+    *g.age = pick(where, smaller(larger(factor * *g.age, youngest), *g.age), *g.age);
 }
 
 /* A run of spikes that goes on, and is not mended by a new mean, is the new signal. What all
  * channels gained comes off the overall gain. A channel that is out of reach is brought nearer;
- * once none is, the rest is cut from the direction of the last sample. The clock goes back. */
+ * once none is, the rest is cut from the direction of the last sample. The clock goes back as far
+ * as the run is too loud. */
 static inline void give_way(size_t n, const front *f, real *work, mask lasting, real jump,
                             real youngest) {
     const guard g = f->guard;
@@ -121,7 +136,7 @@ static inline void give_way(size_t n, const front *f, real *work, mask lasting, 
     through(n, f, u, y);
     FOR(i, n) y[i] = pick_num(in_reach, y[i], as_num(ZERO));
     cut(n, f, work, y);
-    *g.age = pick(lasting, smaller(youngest, *g.age), *g.age);
+    set_clock_back(g, lasting, spike_fit(top), youngest);
 }
 
 /* Writes the mean of the block's input to `mean`. */
@@ -171,13 +186,13 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     if (!RARELY(any(due))) return NONE;
 
     const real weight = when(due, *g.weight), each = 1 / larger(*g.count, ONE);
-    const real rate = weight / (weight + K(n) + K(0.5) * *g.age);
+    const real rate = block_rate(n, weight, *g.age);
     const review r = {due, weight, each, rate, each * total(n, g.power) * K(1. / n)};
     num *mean = take(&work, n);
     const block b = summarise(n, f, work, r, mean);
     const rise moves = review_channels(n, g, r, needed);
     review_level(n, f, r, moves.mean);
-    review_pace(g, r, review_lack(n, f, r));
+    review_pace(g, r, review_lack(n, f, r), l.oldest);
     centring_review(n, f, work, b, window);
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);

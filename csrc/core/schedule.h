@@ -2,7 +2,7 @@
 #ifndef CBSS_SCHEDULE_H
 #define CBSS_SCHEDULE_H
 
-#include "review.h"
+#include "course.h"
 
 enum {
     NIMBLE = 4,    /* |y|^4 is forgotten this much sooner, as the first outputs are far too loud */

@@ -4,6 +4,7 @@
  * So long, it replays the reservoir, which is thinned to span the whole past, and each pass ends in
  * a full step. After that, every few samples end in a step that falls as 2 / t.
  */
+#include "../core/course.h"
 #include "ica/newton.h"
 
 enum {
@@ -139,7 +140,9 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
     const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
-    mask noise = has_risen(s.guard, guard_review(n, &f, work, n, l, window, when(grown, maturity)));
+    const mask reviewed = guard_review(n, &f, work, n, l, window, when(grown, maturity));
+    review_course(n, &f, s.course, work, NULL, reviewed, *s.memory, window, maturity);
+    mask noise = has_risen(s.guard, reviewed);
     if (!RARELY(any(noise & grown))) return;
     FOR(i, n) noise &= looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i]);
     start_over(&f, noise & grown);

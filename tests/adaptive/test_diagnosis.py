@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from support import HARD, SAFE, each, index_db, sources
+from support import HARD, SAFE, each, index_db, mild_mixture, sources
 
 import cbss
 
@@ -59,6 +59,26 @@ def test_bpsk_in_a_complex_mixture(kind):
 def test_sources_that_a_filter_made_nearly_gaussian(kind):
     x = lfilter([1], [1, -0.97], sources("Laplace", 60_000, 2), axis=0) @ HARD.T
     assert_both_tell(kind, x, "OnlineICA can")
+
+
+@each(CLASSIC)
+def test_slow_waves(kind):
+    t = np.linspace(0, 8, 5000)
+    x = np.column_stack([np.sin(2 * t), np.sign(np.sin(3 * t)), t % 1]) @ mild_mixture(3).T
+    assert_both_tell(kind, x, "too slowly.*OnlineICA")
+
+
+@each(SAFE)
+def test_symbols_that_share_short_packets(kind):
+    s = sources("uniform", 60_000, 3) * (np.arange(60_000)[:, None] % 3000 < 500)
+    assert_both_tell(kind, s @ mild_mixture(3).T + 0.1 * gaussian(60_000, 3), "share a source")
+
+
+@each(SAFE)
+def test_a_source_that_has_stopped(kind):
+    s = sources("Laplace", 40_000, 2)
+    s[20_000:, 0] = 0
+    assert_both_tell(kind, s @ HARD.T, "nearly silent|share a source")
 
 
 def test_a_wrong_sign_and_a_dead_channel_show_in_the_attribute():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter, windows
 from support import SAFE, each, index_db, mild_mixture, sources
 
 import cbss
@@ -32,6 +33,13 @@ MISHAPS = {
     "all start late": lambda s: (s * (T > 9000)) @ A.T + 1e-3 * NOISE,
     "all pause": lambda s: (s * ~during(8000, 20_000)) @ A.T + 1e-2 * NOISE,
     "packets": lambda s: (s * (T % 2500 < 1500)) @ A.T + 1e-2 * NOISE,
+    "packets, long pauses": lambda s: (s * ((T + 1000) % 4000 < 1000)) @ A.T + 1e-2 * NOISE,
+    "a source pauses": lambda s: (s * ~(during(8000, 24_000) & FIRST)) @ A.T,
+    "late source in noise": lambda s: (s * ~(during(0, 12_000) & FIRST)) @ A.T + 0.03 * NOISE,
+    "long artefact": lambda s: s @ A.T + 10 * NOISE[:, :1] * during(8000, 12_000) * [1, -1, 0.5],
+    "a channel's gain falls": lambda s: s @ A.T * (1 + 2 * (during(0, 15_000) & FIRST)),
+    "another mixture first": lambda s: np.where(T < 15_000, s @ A, s @ A.T),
+    "knocks": lambda s: s @ A.T + 1e3 * NOISE[:, :1] * (T % 9000 > 8980) * [1, -1, 0.5],
     "five times louder": lambda s: np.where(T > 15_000, 5 * s, s) @ A.T,
     "dropout from an offset": lambda s: (s @ A.T + 300) * ~(during(9000, 15_000) & FIRST),
     "artefact": lambda s: s @ A.T + 1e3 * NOISE * (during(20_000, 20_100) & FIRST),
@@ -66,6 +74,24 @@ def test_sparse_sources_are_not_taken_for_outliers(kind):
 
 
 @each(SAFE)
+@pytest.mark.parametrize("width", [2, 4])
+def test_noise_between_rare_pulses_does_not_rule_the_fit(kind, width):
+    rng, pulse = np.random.default_rng(0), np.diff(windows.gaussian(8 * width, width))
+    onsets = rng.normal(size=(60_000, 3)) * (rng.random((60_000, 3)) < 0.001)
+    x = lfilter(pulse, 1, onsets, axis=0) @ A.T
+    x += 0.03 * x.std() * rng.normal(size=x.shape)
+    assert index_db(kind().partial_fit(x), A) < -22
+
+
+@each(SAFE)
+def test_steady_sources_never_set_the_clock_back(kind):
+    separator = kind()
+    for block in np.split(sources("Laplace", 400_000, 3) @ A.T, 4):
+        age = separator.partial_fit(block)._stream.stages[-1].fields["guard.age"]
+        assert age > 0.8 * separator.n_samples_seen_
+
+
+@each(SAFE)
 @pytest.mark.parametrize("mixing", [A, TALL], ids=["square", "tall"])
 def test_a_long_lead_of_noise_does_not_use_up_the_step(kind, mixing):
     s = np.vstack([np.zeros((100_000, 3)), sources("uniform", 30_000, 3)])
@@ -76,7 +102,7 @@ def test_a_long_lead_of_noise_does_not_use_up_the_step(kind, mixing):
 @each(SAFE)
 @pytest.mark.parametrize("dead", [(0, 20_000), (10_000, 20_000), (20_000, SAMPLES)])
 def test_spare_channels_may_come_and_go(kind, dead):
-    x = sources("Laplace", SAMPLES, 3) @ TALL.T
+    x = sources("Laplace", SAMPLES, 3) @ TALL.T + 3
     x += 0.05 * np.random.default_rng(1).normal(size=x.shape)
     gone = during(*dead) & (np.arange(6) < 2)
     separator = kind(n_sources=3).partial_fit(np.where(gone, 0, x))

@@ -77,7 +77,8 @@ def test_memory_tracks_a_turning_mixture(kind):
     turns = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     x = np.einsum("ikt,tk->ti", turns, s)
     assert index_db(kind(memory=500).fit(x), turns[..., -1]) < -20
-    assert index_db(kind().fit(x), turns[..., -1]) > -15
+    assert index_db(kind(memory=len(x)).partial_fit(x), turns[..., -1]) > -15
+    assert index_db(kind().partial_fit(x), turns[..., -1]) < -15
 
 
 @pytest.mark.parametrize("kind", [cbss.NS, cbss.PWS])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from mishaps import mishaps
-from support import (
+from support import (, sources
     ADAPTIVE,
     DTYPES,
     F1,
@@ -98,6 +98,19 @@ def assert_trials_match(separator, recordings, monkeypatch):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_mishaps(kind, dtype, monkeypatch):
     assert_trials_match(kind(), mishaps(dtype), monkeypatch)
+
+
+@each(SAFE)
+def test_a_clock_that_goes_back(kind, monkeypatch):
+    steady = sources("uniform", 5200, 6).view(complex).astype("complex64")
+    ramp = np.linspace(0, 0.5, len(steady), dtype="float32")[:, None]
+    x = {"steady": steady, "turning": steady + ramp * steady[:, [1, 2, 0]]}
+    separator = kind()
+    assert_trials_match(separator, x, monkeypatch)
+    separator.reset()
+    blocks = np.split(x["turning"], 52)
+    ages = [float(separator.partial_fit(b)._stream.stages[-1].fields["guard.age"]) for b in blocks]
+    assert np.diff(ages).min() < 0
 
 
 @each(SAFE)

@@ -10,7 +10,7 @@ from ..arithmetic import larger, smaller, when
 from ..front import DEEPEST_CUT
 from .state import CUBIC_POWER, CUBIC_Y, POWER, SOFT_POWER, SOFT_SLOPE, SOFT_Y, SQUARE_RE, State
 
-MOST_KAPPA, MOST_HASTE, MOST_RISE, MOST_CONTRAST = 100, 16, 4, 4
+MOST_KAPPA, MOST_HASTE, MOST_RISE, MOST_CONTRAST = 100, 64, 4, 4
 FAINT = 1e-6
 CHANCE_KAPPA, CHANCE_AGE = 8, 256
 CUBIC_UP_TO = 1.1  # times a Gaussian's fourth moment

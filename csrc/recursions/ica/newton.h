@@ -20,7 +20,7 @@
 
 enum {
     MOST_KAPPA = 100,  /* binary sources would have no limit */
-    MOST_HASTE = 16,   /* how much longer a flat contrast may make a step */
+    MOST_HASTE = 64,   /* how much longer a flat contrast may make a step */
     MOST_RISE = 4,     /* of a gain, in one step */
     MOST_CONTRAST = 4, /* between the sizes of two innovations, as far as their weights go */
 };

@@ -1,0 +1,72 @@
+"""Tells when a stream's outputs have plainly not come apart, whatever the method."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._support import text
+from .._support.whitening import standardised
+from .diagnosis import SURE
+
+PASSAGE = 32  # samples that have one level
+SILENT = 0.01  # of the loudest output's power; all are meant to have the same
+CORRELATED = 0.3  # a leak of -10 dB
+COINCIDENT = 0.5  # a correlation of magnitudes that a level which all share does not reach
+TRADED = 0.15  # what such a leak takes from the covariance of two uniform sources' powers
+
+
+def _loud_passages(y: NDArray) -> NDArray:
+    """(signals, samples), without the pauses that all signals share."""
+    passages = y.reshape(len(y), -1, PASSAGE)
+    levels = np.vecdot(passages, passages).real.mean(0)
+    loud = 2 * levels * levels.sum() >= levels @ levels
+    return standardised(passages[:, loud].reshape(len(y), -1))
+
+
+def _related_pair(
+    z: NDArray, size: Callable[[NDArray], NDArray], least: float, sure: float
+) -> list[int]:
+    """The two signals whose covariance has the greatest `size`, if that is over `least` and `sure`
+    times what they show when shifted against each other. Else none."""
+    sizes = size(z @ z.conj().T / z.shape[1]).real
+    np.fill_diagonal(sizes, 0)
+    if sizes.max(initial=0) <= least:
+        return []
+    pair = sorted(map(int, np.unravel_index(sizes.argmax(), sizes.shape)))
+    first, second = np.fft.fft(z[pair], norm="forward")
+    return pair if sizes.max() > sure * np.linalg.norm(first * second) else []
+
+
+def _mixed_pair(y: NDArray, sure: float) -> list[int]:
+    """Two outputs that share a source, or none. They are correlated; or their pulses coincide; or they
+    are sub-Gaussian, and one is small when the other is large. Independent super-Gaussian sources
+    may take turns like that, so they are not judged by it."""
+    y = _loud_passages(y)
+    powers = (y * y.conj()).real
+    gaussian_fourth = 2 if y.dtype.kind == "c" else 3
+    flat = np.flatnonzero(np.vecdot(powers, powers) < gaussian_fourth * y.shape[1])
+    traded = _related_pair(powers[flat] - 1, np.negative, TRADED, sure)
+    return (
+        _related_pair(y, np.abs, CORRELATED, sure)
+        or _related_pair(standardised(abs(y)), np.positive, COINCIDENT, sure)
+        or flat[traded].tolist()
+    )
+
+
+def leftover(y: NDArray) -> str | None:
+    """y is (outputs, stretches, samples). What its later half no longer shows has been mended."""
+    later = y[:, y.shape[1] // 2 :]
+    powers = np.maximum(y.var((1, 2)), later.var((1, 2)))
+    if powers.min() < SILENT * powers.max():
+        return (
+            f"output {powers.argmin()} is nearly silent. Either a source is absent, or the stream "
+            "has yet to recover from a loud fault, and the other outputs may be mixed."
+        )
+    if _mixed_pair(later, sure=0) and (pair := _mixed_pair(y, SURE)):
+        return (
+            f"outputs {text.listed(pair)} still share a source. The stream may be too short, or "
+            "the sources not independent, as when they all come in the same short packets. Leave "
+            "out the pauses, or try ICA on the whole recording."
+        )
+    return None
