@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from .. import _core
 from .._support import text
 from .._support.whitening import standardised
+from .record import STRETCHES
 from .stages import Stage
 
 SURE = 4.0  # standard errors
 SLIGHT = 0.25  # an excess kurtosis that the jitter of a gain can give
 PLAIN = 1.2  # that of a uniform source, which a test must be able to show to be worth anything
+FLATTEST = 2.0  # that of a binary source
 FOR_SPECTRUM = 4  # stretches
 IMPROPER = 0.5  # |E y^2| is 0 for a circular source of unit power, and 1 for BPSK
 
@@ -72,8 +74,14 @@ class Outputs:
         self.kurtosis = Kurtosis.of(self.y)
 
     def featureless(self) -> NDArray:
-        """The outputs that show no kurtosis."""
-        return np.flatnonzero((self.kurtosis.signs == 0) & (abs(self.kurtosis.excess) < PLAIN))
+        """The outputs that show no kurtosis. Chance hardly makes one as flat as a tone."""
+        return np.flatnonzero((self.kurtosis.signs == 0) & (self.kurtosis.excess > -PLAIN))
+
+    def unknown(self) -> NDArray:
+        """Those that have taken too few values for even a binary source to show any, and would have
+        in a full record too."""
+        suspects, filled = self.featureless(), self.y.shape[1] / STRETCHES
+        return suspects[self.kurtosis.chance[suspects] * np.sqrt(filled) > FLATTEST]
 
     def gaussian(self) -> NDArray:
         """Those that show none in their innovations either, though an ordinary source would."""
@@ -109,6 +117,11 @@ def mismatch(outputs: Outputs, nature: Nature) -> str | None:
         return (
             f"outputs {text.listed(gaussian)} are too close to Gaussian, or change too slowly, for "
             "this method, so they may still be mixed. OnlineICA can separate such sources."
+        )
+    if len(slow := outputs.unknown()) > 1:
+        return (
+            f"outputs {text.listed(slow)} change so slowly that they have shown next to nothing of "
+            "their distribution, so they may still be mixed. Decimate the input, or use ICA."
         )
     if nature.one_sign and {-1, 1} <= set(outputs.kurtosis.signs):
         return (

@@ -12,7 +12,8 @@ from .diagnosis import SURE
 PASSAGE = 32  # samples that have one level
 SILENT = 0.01  # of the loudest output's power; all are meant to have the same
 CORRELATED = 0.3  # a leak of -10 dB
-COINCIDENT = 0.5  # a correlation of magnitudes that a level which all share does not reach
+COINCIDENT = 0.8  # a correlation of magnitudes; pauses that all share give uniform sources 0.75
+PULSED = 0.5**0.5  # the spread of a Laplace source's magnitude; pulses have more
 TRADED = 0.15  # what such a leak takes from the covariance of two uniform sources' powers
 
 
@@ -39,9 +40,12 @@ def _related_pair(
 
 
 def _mixed_pair(y: NDArray, sure: float) -> list[int]:
-    """Two outputs that share a source, or none. They are correlated; or their pulses coincide; or they
-    are sub-Gaussian, and one is small when the other is large. Independent super-Gaussian sources
-    may take turns like that, so they are not judged by it."""
+    """Two outputs that share a source, or none. They are correlated; or their pulses coincide;
+    or they are sub-Gaussian, and one is small when the other is large. Independent super-Gaussian
+    sources may take turns like that, so they are not judged by it."""
+    magnitudes = abs(standardised(y)).reshape(len(y), -1)
+    magnitudes -= magnitudes.mean(1, keepdims=True)
+    magnitudes /= np.maximum(magnitudes.std(1, keepdims=True), PULSED)
     y = _loud_passages(y)
     powers = (y * y.conj()).real
     gaussian_fourth = 2 if y.dtype.kind == "c" else 3
@@ -49,7 +53,7 @@ def _mixed_pair(y: NDArray, sure: float) -> list[int]:
     traded = _related_pair(powers[flat] - 1, np.negative, TRADED, sure)
     return (
         _related_pair(y, np.abs, CORRELATED, sure)
-        or _related_pair(standardised(abs(y)), np.positive, COINCIDENT, sure)
+        or _related_pair(magnitudes, np.positive, COINCIDENT, sure)
         or flat[traded].tolist()
     )
 
@@ -65,7 +69,7 @@ def leftover(y: NDArray) -> str | None:
         )
     if _mixed_pair(later, sure=0) and (pair := _mixed_pair(y, SURE)):
         return (
-            f"outputs {text.listed(pair)} still share a source. The stream may be too short, or "
+            f"outputs {text.listed(np.array(pair))} still share a source. The stream may be too short, or "
             "the sources not independent, as when they all come in the same short packets. Leave "
             "out the pauses, or try ICA on the whole recording."
         )
