@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support import text
 from .._support.whitening import standardised
 from .diagnosis import SURE
 
@@ -69,8 +68,8 @@ def leftover(y: NDArray) -> str | None:
         )
     if _mixed_pair(later, sure=0) and (pair := _mixed_pair(y, SURE)):
         return (
-            f"outputs {text.listed(np.array(pair))} still share a source. The stream may be too short, or "
-            "the sources not independent, as when they all come in the same short packets. Leave "
-            "out the pauses, or try ICA on the whole recording."
+            f"outputs {pair[0]} and {pair[1]} still share a source. The stream may be too short, "
+            "or the sources not independent, as when they all come in the same short packets. "
+            "Leave out the pauses, or try ICA on the whole recording."
         )
     return None

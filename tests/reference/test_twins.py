@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from mishaps import mishaps
-from support import (, sources
+from support import (
     ADAPTIVE,
     DTYPES,
     F1,
@@ -16,6 +16,7 @@ from support import (, sources
     mild_mixture,
     mixed,
     random_mixtures,
+    sources,
 )
 
 import cbss
