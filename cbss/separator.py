@@ -10,10 +10,11 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._support import checks, storage
+from ._support import checks, mne_objects, storage, units
 from ._support.affine import affine
 from .errors import NotFittedError
 from .measures.dependence import independence
+from .measures.likeness import ALIKE, likeness
 
 Self = TypeVar("Self", bound="Separator")
 
@@ -26,14 +27,14 @@ class Separator(ABC):
 
     def __post_init__(self) -> None:
         self._lock = threading.RLock()
-        self._columns: list[str] = []
+        self._name_channels([])
 
     def __init_subclass__(cls) -> None:
         Separator.classes.setdefault(cls.__name__, cls)
 
     @abstractmethod
     def fit(self: Self, x: ArrayLike, y: None = None) -> Self:
-        """Forgets what was learnt, and learns from x, which is (samples, channels)."""
+        """Forgets what was learnt, and learns from x: (samples, channels), a Raw or Epochs."""
 
     @abstractmethod
     def _model(self) -> tuple[NDArray, NDArray]:
@@ -69,7 +70,21 @@ class Separator(ABC):
         return len(self.mean_)
 
     def transform(self, x: ArrayLike) -> NDArray:
-        """The sources in x. Nothing is learnt."""
+        """The sources in x. Nothing is learnt.
+
+        Parameters
+        ----------
+        x : array_like, mne.io.Raw or mne.Epochs
+            An array is (samples, channels). MNE's channels are found by name.
+
+        Returns
+        -------
+        ndarray
+            (samples, sources), or (epochs, samples, sources).
+        """
+        if mne_objects.is_mne(x):
+            picks, components, _, mean = self._model_for(x.info)
+            return (mne_objects.samples(x, picks) - mean) @ components.T
         components, mean = self._model()
         self._check_columns(x)
         return affine(checks.signals(x, len(mean)), mean, components, None)
@@ -86,19 +101,75 @@ class Separator(ABC):
         them, and keeps whatever lies outside the model."""
         return self._remix(y, sources, keep=True, offset=None)
 
+    def clean(self, x: Any, exclude: Iterable[int]) -> Any:
+        """A recording without some of its sources.
+
+        Parameters
+        ----------
+        x : array_like, mne.io.Raw or mne.Epochs
+            It is not changed.
+        exclude : iterable of int
+            The sources to remove, counted from 0.
+
+        Returns
+        -------
+        ndarray, mne.io.Raw or mne.Epochs
+            Whatever lies outside the model is kept, as are channels that were not fitted.
+        """
+        if not mne_objects.is_mne(x):
+            return checks.numeric(x, "x") - self.contribution(self.transform(x), exclude)
+        picks, components, mixing, mean = self._model_for(x.info)
+        gone = self._chosen(exclude)
+        return mne_objects.changed(
+            x, picks, lambda data: data - (data - mean) @ components[gone].T @ mixing[:, gone].T
+        )
+
+    def sources_like(self, x: Any, reference: str | ArrayLike) -> list[int]:
+        """The sources that resemble a signal, such as that of the channel nearest the eyes.
+
+        Parameters
+        ----------
+        x : array_like, mne.io.Raw or mne.Epochs
+            The recording. Of MNE's, bad segments and drift below 1 Hz are left out.
+        reference : str or array_like
+            For MNE's objects the name of any channel; for an array, one value per sample.
+
+        Returns
+        -------
+        list of int
+            Those with a correlation of 0.5 or more, the closest first.
+        """
+        if mne_objects.is_mne(x):
+            checks.one_of(reference, "reference", x.ch_names)
+            picks, components, _, _ = self._model_for(x.info)
+            read, _ = mne_objects.good_samples(x, [*picks, x.ch_names.index(reference)])
+            both = np.vstack([np.c_[b[:, :-1] @ components.T, b[:, -1]] for b in read()])
+            found = likeness(both[:, :-1], both[:, -1], x.info["sfreq"])
+        else:
+            y, signal = self.transform(x), checks.numeric(reference, "reference")
+            if signal.shape != (len(y),):
+                raise ValueError(f"reference has shape {signal.shape}, but x has {len(y)} samples")
+            checks.require_finite(signal[:, None])
+            found = likeness(y, signal)
+        return [int(k) for k in np.argsort(-found) if found[k] >= ALIKE]
+
+    def _chosen(self, named: Iterable[int]) -> NDArray:
+        """Marks those sources."""
+        count = len(self._model()[0])
+        numbers = [checks.whole_number(k, "a source's number", 0, count - 1) for k in named]
+        return np.isin(np.arange(count), numbers)
+
     def _remix(
         self, y: ArrayLike, named: Iterable[int], keep: bool, offset: NDArray | None
     ) -> NDArray:
         """Mixes the named sources, or all the others."""
-        mixing = self.mixing_
-        count = mixing.shape[1]
-        numbers = [checks.whole_number(k, "a source's number", 0, count - 1) for k in named]
-        kept = mixing * np.isin(np.arange(count), numbers, invert=not keep)
-        return affine(checks.signals(y, count, least=1), None, kept, offset)
+        kept = self.mixing_ * (self._chosen(named) == keep)
+        return affine(checks.signals(y, kept.shape[1], least=1), None, kept, offset)
 
     def score(self, x: ArrayLike, y: None = None) -> float:
         """How independent the sources in x are, for model selection. Higher is better."""
-        return independence(self.transform(x))
+        sources = self.transform(x)
+        return independence(sources.reshape(-1, sources.shape[-1]))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         return np.array([f"source{k}" for k in range(len(self.components_))], object)
@@ -111,8 +182,36 @@ class Separator(ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
 
+    def _name_channels(self, names: Iterable[Any], units: Iterable[str] = ()) -> None:
+        """Says what the fitted channels were. `_fitted_on` is MNE's info and a count of samples."""
+        self._columns, self._units = list(map(str, names)), list(map(str, units))
+        self._fitted_on: tuple[Any, int] | None = None
+
     def _learn_columns(self, x: ArrayLike) -> None:
-        self._columns = list(map(str, getattr(x, "columns", [])))
+        self._name_channels(getattr(x, "columns", []))
+
+    def _fit_mne(self: Self, x: Any) -> Self:
+        """`fit` on the good data channels and good samples of a Raw or Epochs."""
+        picks = mne_objects.good_channels(x.info)
+        if len(picks) < 2:
+            raise ValueError(f"x has {len(picks)} good data channels, and it takes at least two")
+        read, count = mne_objects.good_samples(x, picks)
+        if hasattr(self, "fit_blocks"):
+            self.fit_blocks(read, count)
+        else:
+            self.fit(np.concatenate(list(read())))
+        info = mne_objects.part(x.info, picks)
+        self._name_channels(info.ch_names, mne_objects.units(info))
+        self._fitted_on = info, count
+        return self
+
+    def _model_for(self, info: Any) -> tuple[list[int], NDArray, NDArray, NDArray]:
+        """The fitted channels among MNE's, and the components, mixing and mean in their units."""
+        components, mean = self._model()
+        picks = mne_objects.fitted_channels(info, self._columns, len(mean))
+        given = [mne_objects.units(info)[k] for k in picks]
+        factors = np.broadcast_to(units.conversion(given, self._units), mean.shape)
+        return picks, components * factors, self.mixing_ / factors[:, None], mean / factors
 
     def _check_columns(self, x: ArrayLike) -> None:
         """A DataFrame with its columns in another order would silently give nonsense."""
@@ -135,6 +234,7 @@ class Separator(ABC):
             "class": type(self).__name__,
             "settings": self.get_params(),
             "columns": self._columns,
+            "units": self._units,
         }
         storage.write(path, "separator", header, self._export())
 
@@ -148,7 +248,8 @@ class Separator(ABC):
 
     @classmethod
     def from_file(cls, header: dict[str, Any], arrays: dict[str, NDArray]) -> "Separator":
-        return _rebuild(cls.classes[header["class"]], header["settings"], header["columns"], arrays)
+        kind, units = cls.classes[header["class"]], header.get("units", ())
+        return _rebuild(kind, header["settings"], header["columns"], arrays, units)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (
@@ -156,14 +257,19 @@ class Separator(ABC):
             self.get_params(),
             self._columns,
             copy.deepcopy(self._export()),
+            self._units,
         )
 
 
 def _rebuild(
-    kind: type[Self], settings: dict[str, Any], columns: Sequence[str], arrays: dict[str, NDArray]
+    kind: type[Self],
+    settings: dict[str, Any],
+    columns: Sequence[str],
+    arrays: dict[str, NDArray],
+    units: Sequence[str] = (),
 ) -> Self:
     separator = kind(**settings)
-    separator._columns = list(map(str, columns))
+    separator._name_channels(columns, units)
     if arrays:
         separator._restore(arrays)
     return separator

@@ -29,6 +29,11 @@ def numeric(values: ArrayLike, name: str) -> NDArray:
         return values
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is sparse; pass {name}.toarray()")
+    if hasattr(values, "ch_names"):
+        raise TypeError(
+            f"{name} is MNE's {type(values).__name__}, and only fit, transform and clean take "
+            "those, of Raw or Epochs; here pass a (samples, channels) array"
+        )
     if np.any(getattr(values, "_mask", False)):
         raise ValueError(f"{name} has masked values; remove or fill them first")
     array = np.asarray(values)

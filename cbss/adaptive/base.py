@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support import checks
+from .._support.mne_objects import is_mne
 from ..errors import DivergenceError, SeparabilityWarning
 from ..separator import Separator
 from . import diagnosis, settings, version_1
@@ -118,6 +119,8 @@ class Adaptive(Separator):
         Warns with `SeparabilityWarning` if the sources are of a kind that this method cannot
         separate, or the outputs are plainly still mixed.
         """
+        if is_mne(x):
+            return self._fit_mne(x)
         signals = checks.signals(x)
         checks.enough_samples(signals, self.least_samples(signals.shape[1]))
         self.check_channels(signals[rows] for rows in checks.chunks(signals, 2**15))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support import checks
+from .._support.mne_objects import is_mne, part
 from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
 from ..matching.analysis import require_fitting
@@ -17,6 +18,7 @@ from ..matching.separability import RELIABLE, unreliable
 from ..separator import Separator
 from .refinement import Sources, refined
 from .screening import thinned
+from .to_mne import as_mne
 
 MAX_CHANNELS = 1024
 LEFT_OUT = 0.1  # of a recording, when it is fitted again
@@ -55,7 +57,16 @@ class ICA(Separator):
         self._sources: Sources | None = None
 
     def fit(self, x: ArrayLike, y: None = None) -> "ICA":
-        """Forgets what was learnt, and learns from x, which is (samples, channels)."""
+        """Forgets what was learnt, and learns from x.
+
+        Parameters
+        ----------
+        x : array_like, mne.io.Raw or mne.Epochs
+            An array is (samples, channels). Of MNE's objects, the data channels are fitted, without
+            bad channels and bad segments.
+        """
+        if is_mne(x):
+            return self._fit_mne(x)
         signals = checks.signals(x, most=MAX_CHANNELS)
         self.fit_blocks(lambda: [signals], len(signals))
         self._learn_columns(x)
@@ -76,7 +87,8 @@ class ICA(Separator):
                 stacklevel=3,
             )
         with self._lock:
-            self._sources, self._columns = sources, []
+            self._sources = sources
+            self._name_channels([])
         return self
 
     def _checked(self, sources: Sources, x: NDArray) -> Sources:
@@ -119,6 +131,30 @@ class ICA(Separator):
     def rank_(self) -> int:
         """How many channels are neither constant nor combinations of others."""
         return self._fitted().rank
+
+    def to_mne(self, info: Any = None) -> Any:
+        """This separation as MNE's own, for its plots, `find_bads_eog`, `apply` and reports.
+
+        Parameters
+        ----------
+        info : mne.Info, optional
+            That of the recording. It is needed unless this very object was fitted on a Raw or
+            Epochs, since files and pickles do not hold it.
+
+        Returns
+        -------
+        mne.preprocessing.ICA
+            With the sources in the same order.
+        """
+        fitted_info, samples = self._fitted_on or (None, 0)
+        if np.iscomplexobj(self.mean_):
+            raise TypeError("MNE's ICA is for real signals, and this model is complex")
+        if (info := fitted_info if info is None else info) is None:
+            raise ValueError("this model does not know its channels; call to_mne(raw.info)")
+        picks, *model = self._model_for(info)
+        components, mixing, mean = (values.astype(float) for values in model)
+        leaves_a_rest = len(components) < self.rank_
+        return as_mne(part(info, picks), components, mixing, mean, leaves_a_rest, samples)
 
     def _export(self) -> dict[str, Any]:
         return self._sources._asdict() if self._sources else {}

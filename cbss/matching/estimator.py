@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support import checks
+from .._support.mne_objects import is_mne
 from ..errors import SeparabilityWarning
 from ..separator import Separator
 from . import defaults
@@ -56,6 +57,8 @@ class CorrelationMatching(Separator):
         self._solution: Solution | None = None
 
     def fit(self, x: ArrayLike, y: None = None) -> "CorrelationMatching":
+        if is_mne(x):
+            return self._fit_mne(x)
         signals = checks.signals(x)
         self.fit_blocks(lambda: [signals], len(signals))
         self._learn_columns(x)
@@ -72,7 +75,8 @@ class CorrelationMatching(Separator):
         )
         self._report(summary, solution)
         with self._lock:
-            self._summary, self._solution, self._columns = summary, solution, []
+            self._summary, self._solution = summary, solution
+            self._name_channels([])
         return self
 
     def _summarise(self, blocks: Iterable[ArrayLike], samples: int, closely: bool) -> Summary:
