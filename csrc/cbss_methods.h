@@ -45,26 +45,30 @@
     FIELD(signs,  real, n, 1, LEARNT) /* of kurtosis */
 
 #define CBSS_FIELDS_guard(FIELD, n)                                                           \
-    FIELD(age,        real, 1, 1, LEARNT) /* the clock by which steps fall */                 \
-    FIELD(pace,       real, 1, 1, LEARNT) /* what a sample adds to it */                      \
-    FIELD(shortfall,  real, n, 1, LEARNT) /* running mean of the power that outputs lack  */  \
-    FIELD(strain,     real, 1, 1, LEARNT) /* rises with gross spikes, and tells of a run   */ \
-    FIELD(burden,     real, 1, 1, LEARNT) /* samples of late that were in such runs    */        \
-    FIELD(level,      real, 1, 1, LEARNT) /* the outputs' power of late */                    \
-    FIELD(damping,    real, 1, 1, LEARNT) /* the gain for learning, under 1 while loud */     \
-    FIELD(attention,  real, 1, 1, LEARNT) /* the weight of a sample, under 1 while quiet */   \
-    FIELD(lull,       real, 1, 1, LEARNT) /* what pauses add to the age, for the gain */ \
-    FIELD(measured,   real, 1, 1, LEARNT) /* channels that have a scale */                    \
-    FIELD(held,       real, 1, 1, LEARNT) /* 1 while too few channels move */                 \
-    FIELD(phase,      real, 1, 1, LEARNT)                                                     \
-    FIELD(count,      real, 1, 1, LEARNT) /* samples since the last review, */                \
-    FIELD(weight,     real, 1, 1, LEARNT) /* their weight, */                                 \
-    FIELD(power,      real, n, 1, LEARNT) /* the energy of each output, */                    \
-    FIELD(sum,        num,  n, 1, LEARNT) /* their weighted sum, */                           \
-    FIELD(travel,     real, n, 1, LEARNT) /* and how far each channel moved */                \
-    FIELD(usual_move, real, n, 1, LEARNT)                                                     \
-    FIELD(moves,      real, n, 1, LEARNT) /* counted up to the first few */                   \
-    FIELD(last,       num,  n, 1, INPUT)
+    FIELD(age,          real, 1, 1, LEARNT) /* the clock by which steps fall */               \
+    FIELD(pace,         real, 1, 1, LEARNT) /* what a sample adds to it */                    \
+    FIELD(shortfall,    real, n, 1, LEARNT) /* running mean of the power that outputs lack */ \
+    FIELD(strain,       real, 1, 1, LEARNT) /* rises with gross spikes, and tells of a run */ \
+    FIELD(burden,       real, 1, 1, LEARNT) /* samples of late that were in such runs */      \
+    FIELD(level,        real, 1, 1, LEARNT) /* the outputs' power of late */                  \
+    FIELD(damping,      real, 1, 1, LEARNT) /* the gain for learning, under 1 while loud */   \
+    FIELD(attention,    real, 1, 1, LEARNT) /* the weight of a sample, under 1 while quiet */ \
+    FIELD(lull,         real, 1, 1, LEARNT) /* what pauses add to the age, for the gain */    \
+    FIELD(presence,     real, n, 1, LEARNT) /* each output's power of late */                 \
+    FIELD(quiet_count,  real, 1, 1, LEARNT) /* samples of this quiet passage, */              \
+    FIELD(quiet_power,  real, n, 1, LEARNT) /* and their sums of |y|^2 */                     \
+    FIELD(quiet_fourth, real, n, 1, LEARNT) /* and of |y|^4 */                                \
+    FIELD(measured,     real, 1, 1, LEARNT) /* channels that have a scale */                  \
+    FIELD(held,         real, 1, 1, LEARNT) /* 1 while too few channels move */               \
+    FIELD(phase,        real, 1, 1, LEARNT)                                                   \
+    FIELD(count,        real, 1, 1, LEARNT) /* samples since the last review, */              \
+    FIELD(weight,       real, 1, 1, LEARNT) /* their weight, */                               \
+    FIELD(power,        real, n, 1, LEARNT) /* the energy of each output, */                  \
+    FIELD(sum,          num,  n, 1, LEARNT) /* their weighted sum, */                         \
+    FIELD(travel,       real, n, 1, LEARNT) /* and how far each channel moved */              \
+    FIELD(usual_move,   real, n, 1, LEARNT)                                                   \
+    FIELD(moves,        real, n, 1, LEARNT) /* counted up to the first few */                 \
+    FIELD(last,         num,  n, 1, INPUT)
 
 #define CBSS_FIELDS_centring(FIELD, n)                                                  \
     FIELD(seen,       real, 1, 1, LEARNT) /* the weight of all samples so far */        \

@@ -111,7 +111,9 @@ def test_channels_are_found_by_name_after_a_pickle(raw):
     again, shuffled = pickle.loads(pickle.dumps(model)), raw.copy()
     shuffled.reorder_channels(raw.ch_names[::-1])
     assert_same(again.transform(shuffled), model.transform(raw))
-    assert_same(again.to_mne(shuffled.info).get_sources(shuffled).get_data().T, model.transform(raw))
+    assert_same(
+        again.to_mne(shuffled.info).get_sources(shuffled).get_data().T, model.transform(raw)
+    )
     with pytest.raises(ValueError, match=r"to_mne\(raw.info\)"):
         again.to_mne()
 

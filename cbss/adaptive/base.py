@@ -181,10 +181,12 @@ class Adaptive(Separator):
 
     def _mismatch(self, stream: Stream, with_sign: bool = False) -> str | None:
         """A sign that the user gave is an order, so `fit` does not warn of it."""
-        if not stream.record.is_telling:
+        if not stream.record.is_telling or diagnosis.is_pause(
+            stretches := stream.record.stretches()
+        ):
             return None
         sign = getattr(self, "kurtosis_sign", None)
-        outputs = diagnosis.Outputs(stream.record.stretches())
+        outputs = diagnosis.Outputs(stretches)
         nature = self.nature._replace(one_sign=self.nature.one_sign or sign is not None)
         problem = diagnosis.mismatch(outputs, nature)
         if not problem and sign and (problem := diagnosis.wrong_sign(outputs, sign)):

@@ -15,6 +15,8 @@ SURE = 4.0  # standard errors
 SLIGHT = 0.25  # an excess kurtosis that the jitter of a gain can give
 PLAIN = 1.2  # that of a uniform source, which a test must be able to show to be worth anything
 FLATTEST = 2.0  # that of a binary source
+PAUSE = 1 / 64  # of the loudest stretch's power
+QUIET = 0.25  # the power under which the guard may take outputs for noise
 FOR_SPECTRUM = 4  # stretches
 IMPROPER = 0.5  # |E y^2| is 0 for a circular source of unit power, and 1 for BPSK
 
@@ -66,16 +68,19 @@ class Outputs:
     """What stretches of outputs, (sources, stretches, samples), show of their distribution."""
 
     def __init__(self, y: NDArray) -> None:
-        # Spikes and digital silence are not learnt from, so they do not count here either.
-        calm, moves = abs(y).max((0, 2)) <= _core.SPIKE, (y[0] != y[0, :, :1]).any(1)
-        usable = calm & moves
-        y = y[:, usable] if 0.5 < usable.mean() < 1 else y
-        self.kept, self.y = y, standardised(y)
+        # Spikes, pauses and changes of level are not learnt from, so they do not count here either.
+        calm = abs(y).max((0, 2)) <= _core.SPIKE
+        y = y[:, calm] if 0.5 < calm.mean() < 1 else y
+        levels = y.var(2).mean(0)
+        heard = levels > PAUSE * levels.max()
+        self.kept = y[:, heard] if heard.any() else y
+        self.y = standardised(self.kept / np.sqrt(levels[heard])[:, None] if heard.any() else y)
         self.kurtosis = Kurtosis.of(self.y)
 
     def featureless(self) -> NDArray:
         """The outputs that show no kurtosis. Chance hardly makes one as flat as a tone."""
-        return np.flatnonzero((self.kurtosis.signs == 0) & (self.kurtosis.excess > -PLAIN))
+        flat = -PLAIN / 2 if self.y.dtype.kind == "c" else -PLAIN
+        return np.flatnonzero((self.kurtosis.signs == 0) & (self.kurtosis.excess > flat))
 
     def unknown(self) -> NDArray:
         """Those that have taken too few values for even a binary source to show any, and would have
@@ -99,6 +104,11 @@ class Outputs:
         return int(np.sum(strengths > IMPROPER + 2 * np.sqrt(y.shape[1] / y.shape[2])))
 
 
+def is_pause(y: NDArray) -> bool:
+    """Whether these stretches are all so quiet that they tell nothing of the sources."""
+    return 0 < y.var(2).mean(0).max() < QUIET
+
+
 def mismatch(outputs: Outputs, nature: Nature) -> str | None:
     """The assumption of the method that these outputs break, and a method that does without."""
     if nature.circular and outputs.y.dtype.kind == "c" and outputs.improper_sources() > 1:
@@ -111,7 +121,7 @@ def mismatch(outputs: Outputs, nature: Nature) -> str | None:
             f"outputs {text.listed(gaussian)} look Gaussian, and no adaptive separator can tell "
             "Gaussian sources apart, so they may still be mixed. CorrelationMatching can, if they "
             "differ in spectrum or in how their power changes. If they are sensor noise, set "
-            "n_sources."
+            "n_sources. A mixture of many sources also looks so, until it begins to come apart."
         )
     if not nature.uses_innovations and len(gaussian := outputs.featureless()) > 1:
         return (

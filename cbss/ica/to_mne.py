@@ -15,7 +15,12 @@ def _scales(info: Any, mixing: NDArray) -> NDArray:
 
 
 def as_mne(
-    info: Any, components: NDArray, mixing: NDArray, mean: NDArray, leaves_a_rest: bool, samples: int
+    info: Any,
+    components: NDArray,
+    mixing: NDArray,
+    mean: NDArray,
+    leaves_a_rest: bool,
+    samples: int,
 ) -> Any:
     """`info` has just the fitted channels. If the model `leaves_a_rest`, it has fewer sources than
     the data's rank."""

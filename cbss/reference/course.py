@@ -17,6 +17,7 @@ LEGS = 16
 SETBACK = 4
 LONGEST_LEG = 4
 STRAIGHT = 4
+HEARD = 1 / 8
 
 
 class Course:
@@ -38,12 +39,13 @@ class Course:
         self.places = np.where(due, rows, self.places)
 
         least = 1 / (self.guard.age + WINDOW)
-        rate = when(due, np.full_like(least, 1 / LEGS))
+        counts = due & (self.guard.presence > HEARD)
+        rate = when(counts, np.full_like(least, 1 / LEGS))
         length, most = op.energy(leg), LONGEST_LEG * self.strides + least * least
         fit = np.sqrt(most / larger(length, most))
         self.strides += rate * (smaller(length, most) - self.strides)
         self.headings += rate * (fit * leg - self.headings)
-        return due & (STRAIGHT * op.energy(self.headings) > self.strides).any(0)
+        return (counts & (STRAIGHT * op.energy(self.headings) > self.strides)).any(0)
 
     def review(
         self,

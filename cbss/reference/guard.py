@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .arithmetic import larger, smaller
-from .centring import Centring
+from .centring import WINDOW, Centring
 from .front import DEEPEST_CUT, FIRST_MOVES, RANGE, SPIKE, Front, oldest
+from .pause import QuietPassage, is_quiet
 
 GROSS, RUN = 3, 2
 MOST_SWAY = 64
@@ -46,6 +47,7 @@ class Guard:
         self.age, self.lull, self.strain, self.burden, self.count, self.weight = op.zeros(6, memory)
         self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
         self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
+        self.presence, self.quiet = np.zeros_like(self.power), QuietPassage(front.M[0])
         self.sum, self.last = op.zeros(2, front.M[0])
         self.moves, self.measured = np.zeros(self.last.shape, int), np.zeros(len(memory), int)
         self.held, self.phase = np.zeros(len(memory), bool), 0
@@ -59,7 +61,8 @@ class Guard:
     def spike_weight(self, u: NDArray, fit: NDArray) -> NDArray:
         """A spike in several channels counts in full, and one in a single channel for less."""
         top = rest = np.zeros_like(fit)
-        for size in op.extent(u) / larger(self.usual_move, self.tiny):
+        for value, usual in zip(u, self.usual_move):
+            size = op.extent(value) / larger(usual, self.tiny)
             rest, top = larger(smaller(size, top), rest), larger(size, top)
         return larger(smaller(SPIKE * rest / larger(top, 1), 1), fit)
 
@@ -91,6 +94,10 @@ class Guard:
         self.moves += counts
         self.measured = (self.moves == FIRST_MOVES).sum(0)
 
+    def limit_first_outputs(self, lesson: Lesson, y: NDArray) -> NDArray:
+        """The first gains are a guess from a few samples, and may be far too high."""
+        return np.where(self.centring.seen < WINDOW, lesson.fit, 1) * y
+
     def step(self, x: NDArray) -> tuple[Lesson, NDArray, NDArray, NDArray]:
         """Also returns the centred input u, the output y = M u, and the version to learn from."""
         x = np.where(op.extent(x) < self.tiny, 0, x)
@@ -111,6 +118,7 @@ class Guard:
         self.sum += share * u
         self.power += counted * op.power(fitted)
         z = self.damping * (fitted - self.centring.residue)
+        self.quiet.listen(counted & is_quiet(self.level), z)
         self.count += counted
         self.weight += share
 

@@ -16,8 +16,9 @@ from .ica import newton
 from .ica.predictor import COLOURED
 from .ica.state import CUBIC_Y, POWER, State
 from .ica.sums import gather_innovations, gather_outputs
+from .pause import looks_gaussian
 from .recursion import Recursion
-from .review import guard_review, has_risen, looks_gaussian, start_over
+from .review import guard_review, has_risen, start_over
 
 SLOTS_PER_CHANNEL = 64
 REPLAYS, PERIOD = 32, 16
@@ -96,7 +97,8 @@ class OnlineICA(Recursion, method="online_ica"):
             u = op.transposed(self.guard.within_reach(r.samples[first:end] - mean))
             y = op.apply(self.B[:, :, None], u)
             fit = spike_fit(op.peak(y))
-            weight = r.replaying * r.weights[first:end] * fit
+            own = np.where(centring.seen >= WINDOW, self.guard.spike_weight(u, fit), fit)
+            weight = r.replaying * r.weights[first:end] * own
             gather_outputs(s, weight, fit * y)
             if coloured.any():
                 innovations = op.transposed(r.innovations[first:end])
@@ -105,6 +107,7 @@ class OnlineICA(Recursion, method="online_ica"):
 
     def step(self, x: NDArray) -> NDArray:
         s, (lesson, u, y, z) = self.state, self.guard.step(x)
+        y = self.guard.limit_first_outputs(lesson, y)
         innovation = self.predictor.predict(lesson, u, z)
         grown = ~s.young
         if grown.any():

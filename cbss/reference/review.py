@@ -10,13 +10,12 @@ from .arithmetic import larger, smaller, when
 from .centring import WINDOW, Block
 from .front import FIRST_MOVES, RANGE, SPIKE, Form
 from .guard import REACH, RUN, Guard, Lesson, spike_fit
+from .pause import RISEN
 
 PERIOD = 32
-RISEN = 4
 SLOWEST = 8
 PATIENCE_SHARE, MOST_PATIENCE = 128, 256
 STEADY = 1.5
-SLIGHT = 0.4
 
 
 class Review(NamedTuple):
@@ -43,8 +42,9 @@ def review_channels(g: Guard, r: Review) -> tuple[NDArray, NDArray]:
     return least, op.total(when(moved, ratio)) / larger(moving, 1)
 
 
-def review_level(g: Guard, r: Review, rise: NDArray) -> None:
-    """A loud passage is shown at the usual level, and a quiet one counts for less."""
+def review_level(g: Guard, r: Review, rise: NDArray) -> NDArray:
+    """A loud passage is shown at the usual level, and a quiet one counts for less. Returns the
+    trials that go on learning."""
     found, before = smaller(r.power, larger(2 * (rise * rise), 1)), g.level
     blend = r.weight / (r.weight + PERIOD)
     g.level = before + np.where(found > 2 * before, smaller(2 * blend, 1), blend) * (found - before)
@@ -54,17 +54,23 @@ def review_level(g: Guard, r: Review, rise: NDArray) -> None:
 
     heard = smaller(smaller(before, g.level), 2 * found / larger(loudness, 1))
     attention = np.where(old, smaller(STEADY * heard, 1), 1)
-    g.attention = np.where(r.due, when(~g.held, attention), g.attention)
+    awake = ~g.held & ~g.quiet.review(r.due, g.level, g.centring.seen)
+    g.attention = np.where(r.due, when(awake, attention), g.attention)
     g.damping = np.where(r.due, 1 / np.sqrt(larger(loudness, 1)), g.damping)
     rate = block_rate(g, r.weight, g.age + when(loudness < 1, g.lull))
-    g.front.rescale(1 / np.sqrt(1 + when(~g.held, rate) * (loudness - 1)))
+    gain = 1 / np.sqrt(1 + when(awake, rate) * (loudness - 1))
+    g.front.rescale(gain)
+    g.quiet.rescale(gain)
+    return awake
 
 
-def review_lack(g: Guard, r: Review) -> NDArray:
+def review_lack(g: Guard, r: Review, awake: NDArray) -> NDArray:
     """How far the outputs lack a direction, from 0 to 1."""
     if g.front.form is Form.DIAGONAL:
         return np.zeros_like(r.rate)
-    g.shortfall += when(~g.held, r.rate) * (1 - r.each * g.power - g.shortfall)
+    found = r.each * g.power
+    g.presence += r.weight / (r.weight + WINDOW) * (found - g.presence)
+    g.shortfall += when(awake, r.rate) * (1 - found - g.shortfall)
     own = larger(g.shortfall, 0)
     lack = larger(op.total(g.shortfall), ((own * own) * (own * own)).max(0))
     if g.front.correlations is not None:
@@ -74,10 +80,10 @@ def review_lack(g: Guard, r: Review) -> NDArray:
     return smaller(lack, 1)
 
 
-def review_pace(g: Guard, r: Review, lack: NDArray) -> None:
+def review_pace(g: Guard, r: Review, awake: NDArray, lack: NDArray) -> None:
     pace = smaller(1 / (1 + (SLOWEST - 1) * (lack * lack)), g.attention)
     g.pace = np.where(r.due, pace, g.pace)
-    idle = when(~g.held, r.weight * larger(1 / SLOWEST - pace, 0))
+    idle = when(awake, r.weight * larger(1 / SLOWEST - pace, 0))
     g.lull = np.where(r.due, smaller(g.lull + idle, g.greatest_age - g.age), g.lull)
 
 
@@ -115,12 +121,6 @@ def start_over(g: Guard, where: NDArray) -> None:
     g.age, g.centring.seen = when(~where, g.age), when(~where, g.centring.seen)
 
 
-def looks_gaussian(fourth: NDArray, power: NDArray | int, gaussian: float) -> NDArray:
-    """Whether every output's mean of |y|^4 could be that of a Gaussian with this power."""
-    square = power * power
-    return (abs(fourth - gaussian * square) < SLIGHT * square).all(0)
-
-
 def guard_review(
     g: Guard,
     lesson: Lesson,
@@ -145,8 +145,8 @@ def guard_review(
     r = Review(due, weight, each, rate, each * op.total(g.power) * (1 / g.n))
     block = summarise(g, r)
     least_rise, mean_rise = review_channels(g, r)
-    review_level(g, r, mean_rise)
-    review_pace(g, r, review_lack(g, r))
+    awake = review_level(g, r, mean_rise)
+    review_pace(g, r, awake, review_lack(g, r, awake))
     g.centring.review(block, window, g.moves == FIRST_MOVES)
     if lasting.any():
         give_way(g, lasting, least_rise, youngest)

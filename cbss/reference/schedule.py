@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from . import arithmetic as op
 from .arithmetic import larger, smaller
 from .guard import Guard, Lesson
-from .review import has_risen, looks_gaussian, start_over
+from .pause import looks_gaussian
+from .review import has_risen, start_over
 
 NIMBLE = 4
 POOLING = 512

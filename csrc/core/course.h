@@ -22,6 +22,10 @@ enum {
     STRAIGHT = 4,    /* of the usual leg to the heading; chance gives 2 LEGS */
 };
 
+/* The share of its usual power under which an output is silent. Nothing then holds its row, which
+ * drifts for no cause. */
+#define HEARD K(1. / 8)
+
 /* Brings a row to unit length, with each channel in its usual moves. */
 static inline void make_bearing(size_t n, guard g, num *row) {
     FOR(k, n) row[k] = clamp(scale(g.usual_move[k], row[k]), splat(REACH));
@@ -40,12 +44,14 @@ static inline mask end_leg(size_t n, const front *whole, course c, real *work, m
     make_bearing(n, whole->guard, from);
     FOR(k, n) leg[k] = sub(leg[k], from[k]);
 
-    const real least = 1 / (*whole->guard.age + K(WINDOW)), rate = when(due, splat(K(1. / LEGS)));
+    const mask counts = due & (whole->guard.presence[i] > HEARD);
+    const real least = 1 / (*whole->guard.age + K(WINDOW)),
+               rate = when(counts, splat(K(1. / LEGS)));
     const real length = energy(n, leg), most = K(LONGEST_LEG) * c.strides[i] + least * least;
     const real fit = root(most / larger(length, most));
     c.strides[i] += rate * (smaller(length, most) - c.strides[i]);
     FOR(k, n) heading[k] = add(heading[k], scale(rate, sub(scale(fit, leg[k]), heading[k])));
-    return due & (K(STRAIGHT) * energy(n, heading) > c.strides[i]);
+    return counts & (K(STRAIGHT) * energy(n, heading) > c.strides[i]);
 }
 
 /* Follows guard_review. If a rotation comes after the front, Qt is its transpose. A caller

@@ -12,6 +12,7 @@
 #define CBSS_GUARD_H
 
 #include "centring.h"
+#include "pause.h"
 
 enum {
     GROSS = 3,      /* a spike this many times SPIKE adds to the strain; a smaller one eases it */
@@ -140,6 +141,7 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
         g.power[i] += counted * power(fitted);
         z[i] = scale(damping, sub(fitted, f->centring.residue[i]));
     }
+    if (RARELY(any(is_quiet(g)))) listen(n, g, counted, z);
     *g.count += counted;
     *g.weight += share;
     real weight = share * *g.attention;
@@ -151,6 +153,13 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
     const mask usable = fresh & (*g.held == 0);
     const real rate = weight * (2 / (age + K(2 * n)));
     return (lesson){usable, age, oldest, fit, damping * fit * top, weight, rate};
+}
+
+/* The first gains are a guess from a few samples, and may be far too high. */
+static inline void limit_first_outputs(size_t n, const front *f, lesson l, num *y) {
+    const mask first = *f->centring.seen < K(WINDOW);
+    if (RARELY(any(first)))
+        FOR(i, n) y[i] = scale(pick(first, l.fit, ONE), y[i]);
 }
 
 #endif

@@ -6,7 +6,6 @@
 
 enum {
     PERIOD = 32, /* samples between reviews */
-    RISEN = 4,   /* times the usual power */
     SLOWEST = 8, /* how many times slower the clock runs while a direction is lacking */
 
     /* Runs of gross spikes are ridden out for this share of the time, and at most so long. */
@@ -16,9 +15,6 @@ enum {
 
 /* The outputs' power may stray by this factor before that is taken for a change of level. */
 #define STEADY K(1.5)
-
-/* An excess kurtosis that chance and the jitter of a gain can give. */
-#define SLIGHT K(0.4)
 
 typedef struct {
     mask due;
@@ -57,8 +53,9 @@ static inline rise review_channels(size_t n, guard g, review r, size_t needed) {
 /* A level that changes makes any source look super-Gaussian. So the recursion is shown a loud
  * passage at the usual level, and a quiet one counts for less; the guard moves the overall gain
  * for it. Outputs are loud only as far as the channels are, since one new source is no change of
- * level. A very young recursion follows the level by itself. */
-static inline void review_level(size_t n, const front *f, review r, real rise) {
+ * level. A very young recursion follows the level by itself. Returns the lanes that go on learning.
+ */
+static inline mask review_level(size_t n, const front *f, review r, real rise) {
     const guard g = f->guard;
     const real found = smaller(r.power, larger(2 * (rise * rise), ONE)), before = *g.level;
     const real blend = r.weight / (r.weight + K(PERIOD));
@@ -71,20 +68,26 @@ static inline void review_level(size_t n, const front *f, review r, real rise) {
      * lingers. */
     const real heard = smaller(smaller(before, *g.level), 2 * found / larger(loudness, ONE));
     const real attention = pick(old, smaller(STEADY * heard, ONE), ONE);
-    *g.attention = pick(r.due, when(*g.held == 0, attention), *g.attention);
+    const mask awake = (*g.held == 0) & negated(review_pause(n, f, r.due));
+    *g.attention = pick(r.due, when(awake, attention), *g.attention);
     *g.damping = pick(r.due, 1 / root(larger(loudness, ONE)), *g.damping);
     const real rate = block_rate(n, r.weight, *g.age + when(loudness < 1, *g.lull));
-    rescale(n, f, 1 / root(1 + when(*g.held == 0, rate) * (loudness - 1)));
+    const real gain = 1 / root(1 + when(awake, rate) * (loudness - 1));
+    rescale(n, f, gain);
+    rescale_quiet(n, g, gain);
+    return awake;
 }
 
 /* How far the outputs lack a direction, from 0 to 1: one is nearly silent, or they lack the
  * power of one between them, or they are more correlated than by chance. */
-static inline real review_lack(size_t n, const front *f, review r) {
+static inline real review_lack(size_t n, const front *f, review r, mask awake) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return ZERO;
     real lack = ZERO;
     FOR(i, n) {
-        g.shortfall[i] += when(*g.held == 0, r.rate) * (1 - r.each * g.power[i] - g.shortfall[i]);
+        const real found = r.each * g.power[i];
+        g.presence[i] += r.weight / (r.weight + K(WINDOW)) * (found - g.presence[i]);
+        g.shortfall[i] += when(awake, r.rate) * (1 - found - g.shortfall[i]);
         real own = larger(g.shortfall[i], ZERO);
         lack = larger((own * own) * (own * own), lack);
     }
@@ -100,10 +103,10 @@ static inline real review_lack(size_t n, const front *f, review r) {
 
 /* The clock slows while samples count for little or a direction is lacking, so steps stay large.
  * The gain that rises in a pause must slow down all the same, or it would soon fill with noise. */
-static inline void review_pace(guard g, review r, real lack, real oldest) {
+static inline void review_pace(guard g, review r, mask awake, real lack, real oldest) {
     const real pace = smaller(1 / (1 + K(SLOWEST - 1) * (lack * lack)), *g.attention);
     *g.pace = pick(r.due, pace, *g.pace);
-    const real idle = when(*g.held == 0, r.weight * larger(K(1. / SLOWEST) - pace, ZERO));
+    const real idle = when(awake, r.weight * larger(K(1. / SLOWEST) - pace, ZERO));
     *g.lull = pick(r.due, smaller(*g.lull + idle, oldest - *g.age), *g.lull);
 }
 
@@ -159,12 +162,6 @@ static inline void start_over(const front *f, mask where) {
     *f->centring.seen = when(negated(where), *f->centring.seen);
 }
 
-/* Whether the mean of |y|^4 could be that of a Gaussian with this power. */
-static inline mask looks_gaussian(real fourth, real power) {
-    const real square = power * power;
-    return absolute(fourth - GAUSSIAN_FOURTH_MOMENT * square) < SLIGHT * square;
-}
-
 /* Reviews the samples since the last review: every PERIOD, and at every sample while the
  * recursion is new or spikes go on. The mean is followed over `window` samples, and the clock goes
  * back no further than to `youngest`. Returns the lanes that were reviewed. */
@@ -191,8 +188,8 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     num *mean = take(&work, n);
     const block b = summarise(n, f, work, r, mean);
     const rise moves = review_channels(n, g, r, needed);
-    review_level(n, f, r, moves.mean);
-    review_pace(g, r, review_lack(n, f, r), l.oldest);
+    const mask awake = review_level(n, f, r, moves.mean);
+    review_pace(g, r, awake, review_lack(n, f, r, awake), l.oldest);
     centring_review(n, f, work, b, window);
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);

@@ -45,7 +45,7 @@ static inline void review_tails(size_t n, const front *f, schedule set, tails t,
                                 real seen) {
     if (!any(due)) return;
     mask noise = has_risen(f->guard, due);
-    FOR(i, n) noise &= looks_gaussian(t.fourth[i], ONE);
+    FOR(i, n) noise &= looks_gaussian(t.fourth[i], ONE, splat(SLIGHT));
     start_over(f, noise);
 
     const real pooled = total(n, t.fourth) * K(1. / n);

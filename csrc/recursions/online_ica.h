@@ -107,7 +107,11 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
         apply(n, s.B, u, y);
         const real fit = spike_fit(peak(n, y));
         FOR(i, n) y[i] = scale(fit, y[i]);
-        const real weight = *r.replaying * r.weights[slot] * fit;
+        /* The first gains are a guess, so what they make a spike is no sign of a sparse source. */
+        const mask spike = (fit < 1) & (*s.centring.seen >= K(WINDOW));
+        const real own =
+            RARELY(any(spike)) ? pick(spike, spike_weight(n, s.guard, u, fit), fit) : fit;
+        const real weight = *r.replaying * r.weights[slot] * own;
         gather_outputs(n, s, work, weight, y);
         if (any(coloured))
             gather_innovations(n, s, work, when(coloured, weight), ONE, r.innovations + slot * n);
@@ -123,6 +127,7 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     num *u = take(&work, n), *z = take(&work, n), *innovation = take(&work, n);
 
     const lesson l = guard_step(n, &f, work, n, *s.memory, x, u, y, z);
+    limit_first_outputs(n, &f, l, y);
     predict(n, s.predictor, l, u, z, innovation);
     const mask grown = *s.young == 0;
     if (any(grown))
@@ -144,7 +149,9 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     review_course(n, &f, s.course, work, NULL, reviewed, *s.memory, window, maturity);
     mask noise = has_risen(s.guard, reviewed);
     if (!RARELY(any(noise & grown))) return;
-    FOR(i, n) noise &= looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i]);
+    FOR(i, n)
+        noise &=
+            looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i], splat(SLIGHT));
     start_over(&f, noise & grown);
 }
 

@@ -84,6 +84,29 @@ def test_noise_between_rare_pulses_does_not_rule_the_fit(kind, width):
 
 
 @each(SAFE)
+@pytest.mark.parametrize("memory", [None, 5000])
+def test_noise_in_a_long_pause_undoes_nothing(kind, memory):
+    separator, rng = kind(memory=memory), np.random.default_rng(2)
+    separator.process(sources("Laplace", SAMPLES, 3) @ A.T + 0.02 * NOISE)
+    y = separator.process(0.02 * rng.normal(size=(10 * SAMPLES, 3)))
+    assert index_db(separator, A) < -18
+    assert y.std() < 0.2
+    assert separator.problem_ is None
+
+
+@each(SAFE)
+def test_a_signal_that_turns_quiet_is_no_pause(kind):
+    x = sources("uniform", SAMPLES, 3) @ A.T * np.where(T < 2000, 100, 1)
+    assert kind().process(x)[-2000:].std() > 0.8
+
+
+@each(SAFE)
+def test_the_first_outputs_are_limited(kind):
+    x = sources("Laplace", 1000, 16) * np.where(T[:1000] == 0, 1e-14, 1)
+    assert abs(kind().process(x)[:100]).max() <= 8 * np.sqrt(16)
+
+
+@each(SAFE)
 def test_steady_sources_never_set_the_clock_back(kind):
     separator = kind()
     for block in np.split(sources("Laplace", 400_000, 3) @ A.T, 4):

@@ -46,6 +46,9 @@ def mishaps(dtype, sensors=3):
     x["jump of level"] = heard(usual()) * during(530, 1700, 1e4)
     x["swell"] = heard(usual()) * during(1300, 1800, 3)
     x["quiet gaps"] = heard(usual()) * during(410, 800, 1e-3) * during(1500, 1570, 1e-2)
+    x["noisy pause"] = heard(usual() * during(900, 2300, 0)) + 0.02 * rng.normal(
+        size=(SAMPLES, sensors)
+    )
     x["silence"] = heard(usual()) * during(100, 170, real.smallest_subnormal) * during(990, 1200, 0)
     x["channel dies and returns"] = heard(usual()) * during(330, 1000, 1 - first)
     x["channel begins late"] = heard(usual()) * during(0, 1400, 1 - first)
