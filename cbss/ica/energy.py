@@ -121,12 +121,16 @@ def fit_energy(y: NDArray) -> Energy:
     weights = np.empty((n, _core.TERMS), np.float32)
     for i in range(n):
         build.scores(sample[i : i + 1], taps[i : i + 1], each_term, terms, facts)
+        # The high powers of a pure tone's innovation would overflow or vanish when squared.
+        peaks = abs(terms).max(1, keepdims=True) + np.finfo(np.float32).tiny
+        terms /= peaks
+        facts /= peaks
         weighted = transform(terms)
         weighted *= np.sqrt(others[i] / (count * len(others[i])), dtype=np.float32)
         weighted = weighted.view(np.float32)
         curvatures = facts[:, 1] * (1 + WHITE_SHARE) + facts[:, 2] * others_passed[i]
         found = _matched_weights((weighted @ weighted.T).astype(float), curvatures, count)
-        found[0] += LEAST_SQUARE
+        found[0] += LEAST_SQUARE * peaks[0, 0]
         # Scaled so that unit power is a stationary point.
-        weights[i] = found * count / (found @ (terms @ sample[i].conj()).real)
+        weights[i] = found / peaks[:, 0] * count / (found @ (terms @ sample[i].conj()).real)
     return Energy(taps, weights, passed)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..matching.separability import FEW
 from .energy import Energy, fit_energy
 
 MOST_ROUNDS = 12
@@ -26,6 +27,9 @@ SETTLED = 0.01  # the share of the sampling error that is not worth another step
 ROUNDING = 1e-6  # of the cost, per source
 # Fitting finds up to CHANCE / samples of information in Gaussian noise, and that stops falling.
 CHANCE, SURE_FROM = 150, 4096
+STEEP = 10  # the product of a pair's curvatures, which is 1 for Gaussian noise
+TURN, LEAST_CURVED = 0.03, 0.3  # an angle, and the share of the expected curvature along it
+WELL_CURVED = 0.2  # shared pauses inflate what is expected, so no more is asked for
 BLOCKS = 24  # over which the gradient's scatter is taken
 
 
@@ -140,7 +144,21 @@ class Likelihood:
             errors += abs(a * part - b * part.conj().T) ** 2
             information += abs(at.curvature.T * part - part.conj().T) ** 2
         information *= self.z.shape[1] / abs(at.curvature.T)
-        errors[information < CHANCE / min(self.z.shape[1], SURE_FROM)] = 1
-        np.fill_diagonal(errors, 0)
+        # Pure tones leave no scatter, but the cost curves steeply.
+        flat = at.curvature * at.curvature.T < STEEP
+        errors[flat & (information < CHANCE / min(self.z.shape[1], SURE_FROM))] = 1
         powers = np.vecdot(self.y, self.y).real
+        if len(a) <= FEW:
+            errors[self._turn_freely(at, flat)] = 1
+        np.fill_diagonal(errors, 0)
         return errors * powers / powers[:, None]
+
+    def _turn_freely(self, at: Point, pairs: NDArray) -> NDArray:
+        """Those of the pairs whose cost curves far less than it would if they were independent.
+        Gaussian sources that share one envelope have heavy tails however they are mixed."""
+        turn = TURN * (np.triu(pairs, 1) * 1.0 - np.tril(pairs, -1))
+        if not turn.any():
+            return pairs & False
+        change = (self._at(at.W + turn @ at.W).gradient - at.gradient).real * turn / TURN**2
+        expected = np.minimum(at.curvature + at.curvature.T - 2, WELL_CURVED)
+        return pairs & (change + change.T < LEAST_CURVED * expected)

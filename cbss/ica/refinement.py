@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.progress import with_progress
+from .._support.whitening import standardised
 from ..matching.analysis import CLEAR, conventional
-from ..matching.separability import channel_sizes, from_leaks, partners
+from ..matching.separability import FEW, RELIABLE, from_leaks, partners
 from . import screening, traps
 from .likelihood import MOST_ROUNDS, Likelihood
 
 FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density would lower by much
-CHECKED = 64  # blocks of a recording
-HELD = 0.5  # the share of repeats among their samples
+PURE = 1e-9  # of a source's power is not predicted by its neighbours
+MOSTLY = 50  # a source's power, over that of the sensor noise that levelling leaves of it
+FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -25,31 +27,6 @@ class Sources(NamedTuple):
     mean: NDArray
     rank: int
     reliability: NDArray
-
-
-def _singles_out_a_channel(start: Sources) -> bool:
-    """Whether a source is heard in, or made from, one channel alone, as a fault would have it."""
-    sizes = channel_sizes(start.mixing)
-    parts = np.vstack([abs(start.components) * sizes, abs(start.mixing.T) / sizes])
-    second, first = np.sort(parts).T[-2:]
-    return bool((second < screening.ALONE * first).any())
-
-
-def _is_suspect(start: Sources, x: NDArray) -> bool:
-    """Whether correlation matching may be sure of a wrong answer. Frames of held values are made
-    uncorrelated by many matrices, and so are frames of only two kinds, as packets and pauses.
-    A loose lead passes for a source."""
-    count = len(x) // screening.BLOCK
-    if count == 0:
-        return True
-    starts = np.linspace(0, len(x) - screening.BLOCK, min(count, CHECKED)).astype(int)
-    blocks = x[starts[:, None] + np.arange(screening.BLOCK)]
-    if (blocks[:, 1:] == blocks[:, :-1]).all(2).mean() > HELD:
-        return True
-    if _singles_out_a_channel(start) and screening.loose(blocks.reshape(-1, x.shape[1])).any():
-        return True
-    y = start.components @ (blocks - blocks.mean(1, keepdims=True)).reshape(-1, x.shape[1]).T
-    return screening.are_packets(y)
 
 
 def _climbed(z: NDArray, free: NDArray, threads: int) -> tuple[NDArray, NDArray]:
@@ -66,13 +43,17 @@ def _climbed_past_traps(z: NDArray, threads: int) -> tuple[NDArray, NDArray]:
     free = np.ones((len(z), len(z)), bool)
     W, leaks = _climbed(z, free, threads)
     y = W.astype(z.dtype) @ z
-    if len(stuck := traps.trapped(y)) == 0:
+    stuck, some = traps.trapped(y), traps.thinned(y, traps.CHECKED)
+    if len(stuck) == 0 and len(y) <= FEW and traps.is_clearer(traps.by_kurtosis(some) @ some, some):
+        stuck = np.arange(len(y))
+    if len(stuck) == 0:
         return W, leaks
     freed = W.copy()
     freed[stuck] = traps.by_kurtosis(y[stuck]) @ W[stuck]
     z = freed.astype(z.dtype) @ z
     change, new_leaks = _climbed(z, free, threads)
-    if len(traps.trapped(change.astype(z.dtype) @ z)) < len(stuck):
+    y = change.astype(z.dtype) @ z
+    if len(traps.trapped(y)) < len(stuck) and not traps.is_clearer(z, y):
         return change @ freed, new_leaks
     # Circular densities prefer a + jb to real sources a and b, so kurtosis has the last word.
     is_free = len(traps.trapped(z)) == 0
@@ -91,32 +72,79 @@ def _overruled(change: NDArray, reliability: NDArray) -> NDArray:
     return clear & (moved > DISAGREEMENT**2 * expected).any()
 
 
-def refined(start: Sources, x: NDArray, threads: int) -> Sources:
-    """x is the recording, or enough of it."""
-    n, trusted = len(start.components), start.reliability
-    if n == 1:
-        return start
-    if trusted.max() > CLEAR and _is_suspect(start, x):
-        trusted = np.zeros(n)
-    if trusted.min() > FINISHED:
-        return start
-    y = start.components @ (x - start.mean).T
-    faults = screening.faulty(x) | screening.loose(x)
-    z = screening.screened(y, screening.moving(x) & ~faults)
-    change, leaks = _climbed_past_traps(z, threads)
+def _is_noise(y: NDArray) -> NDArray:
+    """Which outputs are white and Gaussian."""
+    memory = abs(np.vecdot(y[:, 1:], y[:, :-1]) / np.vecdot(y, y))
+    return np.maximum(memory, traps.negentropy(y)) < FEATURELESS
 
-    misled = faults.any() and _singles_out_a_channel(start)
-    kept = _overruled(change, trusted * (not misled))
+
+def _fitted(reading: screening.Reading, threads: int) -> tuple[NDArray, NDArray]:
+    if reading.slow:
+        first = traps.by_speed(reading.z)
+        W, leaks = _climbed_past_traps(first.astype(reading.z.dtype) @ reading.z, threads)
+        return W @ first, leaks
+    W, leaks = _climbed_past_traps(reading.z, threads)
+    if reading.before is not None:
+        # What was taken out may have been a source, which leaks in with its full power.
+        lost = (W @ reading.before).var(1) / (rest := W @ reading.z).var(1)
+        leaks *= np.maximum(lost / lost[:, None], 1)
+        leaks[:, (lost > MOSTLY) & _is_noise(rest)] = 1
+    return W, leaks
+
+
+def _first_success(y: NDArray, x: NDArray, threads: int) -> tuple[NDArray, NDArray, NDArray]:
+    """Samples of y, the matrix that demixes them, and its leaks. A wrong reading can be very sure
+    of itself, so a later one counts only if those before it have failed."""
+    found = []
+    for reading in screening.readings(y, screening.sound(x)):
+        found.append((reading.z, *_fitted(reading, threads)))
+        reliable = from_leaks(found[-1][2]) > RELIABLE
+        if reliable.all() or (len(y) > FEW and reliable.any()):
+            return found[-1]
+    return found[0]
+
+
+def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
+    """What to do to the outputs y of correlation matching, and the reliabilities after it."""
+    z, change, leaks = _first_success(y, x, threads)
+    before, unchanged = traps.thinned(z, traps.CHECKED), (np.eye(len(y)), trusted)
+    # Slow waves have too few independent values for the likelihood, which can then go astray.
+    if trusted.min() > RELIABLE and traps.is_clearer(before, change @ before):
+        return unchanged
+    kept = _overruled(change, trusted) & (not traps.is_clearer(change @ before, before))
+    if kept.all():
+        return unchanged
     if kept.any():
-        if kept.all():
-            return start
-        free = ~np.outer(kept, kept) | np.eye(n, dtype=bool)
+        free = ~np.outer(kept, kept) | np.eye(len(y), dtype=bool)
         change, leaks = _climbed(z, free, threads)
         leaks *= free
+    return change, from_leaks(leaks)
 
+
+def _is_pure(y: NDArray) -> NDArray:
+    """Which outputs are bare tones or trends. They have no innovation to take a likelihood of."""
+    at, around = standardised(y[:, 1:-1]), standardised(y[:, :-2] + y[:, 2:])
+    return (around - at * np.vecdot(at, around)[:, None] / at.shape[1]).var(1) < PURE
+
+
+def refined(start: Sources, x: NDArray, threads: int) -> Sources:
+    """x is the recording, or enough of it."""
+    finished = start.reliability > FINISHED
+    if finished.all():
+        return start
+    y = start.components @ (x - start.mean).T
+    rest = ~finished
+    if finished.any():
+        rest[finished] = ~_is_pure(y[finished, : screening.CHUNK])
+    if rest.sum() < 2:
+        return start
+    change, reliability = np.eye(len(y), dtype=np.result_type(y, float)), start.reliability.copy()
+    change[np.ix_(rest, rest)], reliability[rest] = _change(
+        y if rest.all() else y[rest], x, reliability[rest], threads
+    )
     W, A = change @ start.components, start.mixing @ np.linalg.inv(change)
     W, A, order = conventional(W, A, (change.astype(y.dtype) @ y).std(1))
-    dtype, reliability = start.components.dtype, from_leaks(leaks)[order]
+    dtype = start.components.dtype
     return start._replace(
-        components=W.astype(dtype), mixing=A.astype(dtype), reliability=reliability
+        components=W.astype(dtype), mixing=A.astype(dtype), reliability=reliability[order]
     )

@@ -8,37 +8,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.whitening import standardised
+from ..matching.separability import dependent, taking_turns
 
 MOST_SAMPLES = 2**14
-DEPENDENT = 0.3  # a correlation; that of the powers of two mixed uniform sources is -0.43
 LIGHT_TAILED = 1.5  # the variance of a power; a real Gaussian's is 2
-EVIDENCE = 5  # standard errors
 ITERATIONS = 30
+CHECKED = 2048  # samples show what is grossly wrong
+BIN, WIDEST = 0.25, 32  # in standard deviations, and bins on either side
+CLEARER = 0.25  # nats; sensor noise and chance give less
 
 
-def _thinned(y: NDArray) -> NDArray:
-    if y.shape[1] <= MOST_SAMPLES:
+def thinned(y: NDArray, most: int = MOST_SAMPLES) -> NDArray:
+    if y.shape[1] <= most:
         return y
     # Even steps could fall in with a periodic source.
-    return y[:, np.sort(np.random.default_rng(0).integers(y.shape[1], size=MOST_SAMPLES))]
+    return y[:, np.sort(np.random.default_rng(0).integers(y.shape[1], size=most))]
 
 
 def trapped(y: NDArray) -> NDArray:
     """The numbers of the outputs, in (outputs, samples), that are weak where another is strong,
     or follow another's conjugate, as a + jb and a - jb do."""
-    y = standardised(_thinned(y))
+    y = standardised(thinned(y))
     powers = abs(y) ** 2
-    spread = powers.var(1)
-    powers, count = standardised(powers), powers.shape[1]
-    bound = max(DEPENDENT, EVIDENCE / np.sqrt(count))
-    # A constant modulus is left with only the errors' variation, whose correlations say nothing.
-    varies = spread > DEPENDENT / 2
-    found = (powers @ powers.T / count < -bound) & np.outer(varies, varies)
+    found, spread, count = taking_turns(powers), powers.var(1), y.shape[1]
     if y.dtype.kind == "c":
-        found |= abs(y @ y.T / count) > bound
+        found |= abs(y @ y.T / count) > dependent(count)
     np.fill_diagonal(found, False)
     # Other light-tailed outputs may hold the same sources.
     return np.flatnonzero(found.any(1) | (found.any() & (spread < LIGHT_TAILED)))
+
+
+def negentropy(y: NDArray) -> NDArray:
+    """How far each output is from Gaussian, in nats, by a coarse histogram of its real part.
+    It needs no model, so it can judge between fits."""
+    y = standardised(thinned(y, CHECKED).real)
+    bins = np.clip(np.round(y / BIN), -WIDEST, WIDEST).astype(int) + WIDEST
+    shares = np.array([np.bincount(row, minlength=2 * WIDEST + 1) for row in bins]) / y.shape[1]
+    entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(1) + np.log(BIN)
+    return np.log(2 * np.pi * np.e) / 2 - entropy
+
+
+def is_clearer(y: NDArray, other: NDArray) -> bool:
+    """Whether the outputs y are so much less Gaussian that the others must be mixtures."""
+    return bool(negentropy(y).mean() > negentropy(other).mean() + CLEARER)
 
 
 def _inverse_root(matrix: NDArray) -> NDArray:
@@ -56,7 +68,7 @@ def _most_real(s: NDArray) -> NDArray:
 
 def by_kurtosis(y: NDArray) -> NDArray:
     """A demixing matrix for y, by the symmetric fixed-point iteration on fourth cumulants."""
-    y = _thinned(y).astype(np.result_type(y, float))
+    y = thinned(y).astype(np.result_type(y, float))
     count = y.shape[1]
     W = _inverse_root(y @ y.conj().T / count)
     if y.dtype.kind == "c":
@@ -68,3 +80,11 @@ def by_kurtosis(y: NDArray) -> NDArray:
         cumulants -= pseudo.diagonal()[:, None] * pseudo.conj()
         W = _inverse_root(cumulants @ cumulants.conj().T) @ cumulants @ W
     return W
+
+
+def by_speed(y: NDArray) -> NDArray:
+    """A demixing matrix that decorrelates both y and its changes, so that slow sources part from
+    quick ones. A predictor learns to ignore a trend, and then does not push it out."""
+    y = y.astype(np.result_type(y, float))
+    W = _inverse_root(np.cov(y))
+    return np.linalg.eigh(np.cov(W @ np.diff(y)))[1].conj().T @ W

@@ -1,6 +1,7 @@
 """From the moments of a recording's frames to its sources."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,17 @@ from .._support.whitening import Whitening, whitening
 from . import orthogonal, views, weighted
 from .defaults import MANY
 from .regression import Pairs, Regression, View
-from .screening import EPSILON, screen
-from .separability import channel_sizes, partners, reliability
-from .stack import Diagonalization, congruence, diagonals
+from .screening import EPSILON, lone, parts, screen
+from .separability import RELIABLE, partners, reliability, taking_turns, unreliable
+from .stack import Diagonalization, congruence, diagonals, quantile
 from .summary import Summary
 
 TRIAL_ITERATIONS = 5  # of power alone, before deciding on a closer look
 CLEAR = 0.9995  # a reliability, of leaks at -30 dB; below it that look is worth its cost
-EVENT_ITERATIONS = 100
-FEWEST_EVENTS, LEAST_RISE = 4, 10.0  # frames in which a source has so many times its usual power
-SHARED = 0.05  # of a source's size shows in a second channel; next to none of a fault's does
-MOST_SPILL = 0.5  # a knock shows in several outputs at once, and a source in its own
+NOTCH_ITERATIONS = 15  # of a start; so few matrices fit exactly, and never look settled
 LEAST_SWING = 3.0  # with less, all the contrast is in a few frames, which may be faults
+MOST_SWING = 4.0  # in the power of a steady wave; a sawtooth peaks at three times its mean
+SLOW_SHARE = 0.1  # with less of a wave within frames, that is only its few jumps
 STRETCHES = 4  # over which lags are pooled
 COARSE_FRAMES = 16
 ROUGH_SINE, ROUGH_SWEEPS = 0.1, 3  # of the rotations in a start
@@ -69,20 +69,11 @@ def _hermitian(stack: NDArray) -> NDArray:
     return np.concatenate([stack[:, :, :1], (lagged + mirrored) / 2, *skew], 2)
 
 
-def _rises(regression: Regression) -> NDArray:
-    """How far each output's loudest few frames are above its median."""
-    return regression.swings(0.5, max(1 - FEWEST_EVENTS / regression.frames, 0.5))
-
-
-def _spill(solution: Solution, stack: NDArray) -> float:
-    """The typical largest correlation of an output with another, in the frames where it is loud."""
-    M = congruence(solution.components.astype(stack.dtype), stack)[:, :, 0]
-    powers = abs(np.einsum("iik->ik", M)) + np.finfo(float).tiny
-    rises = powers / np.median(powers, 1, keepdims=True)
-    frames = np.flatnonzero(rises.max(0) > LEAST_RISE)
-    loudest = rises[:, frames].argmax(0)
-    shared = abs(M[loudest, :, frames]) / np.sqrt(powers[loudest, frames] * powers[:, frames]).T
-    return float(np.median(np.sort(shared, 1)[:, -2])) if len(frames) else 1.0
+def _is_even(powers: NDArray) -> NDArray:
+    """Whether powers, by frames on the last axis, are much the same all through the recording."""
+    parts = np.array_split(powers, min(STRETCHES, powers.shape[-1]), -1)
+    means = [part.mean(-1) for part in parts]
+    return np.max(means, 0) < MOST_SWING * np.min(means, 0)
 
 
 class Analysis:
@@ -118,6 +109,9 @@ class Analysis:
         # Whitening magnifies the rounding of the sums.
         gain = (abs(self.basis.whiten) ** 2 @ covariance.diagonal().real).max()
         self.precision = EPSILON * max(100, gain)
+        whiten = self.basis.whiten
+        within = whiten @ stack[:, :, 0].mean(-1) @ whiten.conj().T
+        self.notches = views.notches(whiten @ means, within, summary.length, self.precision)
 
     def _basis(self, centre: NDArray, covariance: NDArray, n_sources: int | None) -> Whitening:
         held = covariance.diagonal().real + abs(self.summary.origin + centre) ** 2
@@ -161,39 +155,104 @@ class Analysis:
         W = solution.components @ self.basis.colour
         return W / np.linalg.norm(W, axis=1, keepdims=True)
 
+    def _only(self, kept: NDArray) -> "Analysis":
+        """The analysis of these frames alone."""
+        if kept.all():
+            return self
+        part, (stack, length, weights, *_) = copy(self), self.frames
+        assert weights is not None
+        part.frames = View(np.compress(kept, stack, -1), length, weights[kept])
+        part.means = self.means[:, kept]
+        part.gains = np.minimum(self.gains[kept] / quantile(self.gains[kept], 0.5), 1)
+        return part
+
+    def _without_faults(self) -> "Analysis":
+        stack = self.frames.stack[:, :, 0]
+        marked = lone(abs(diagonals(stack)), lambda channel, frames: stack[:, channel, frames])
+        return self._only(~marked) if marked.mean() < 0.5 else self
+
+    def _parts(self) -> list["Analysis"]:
+        if self.notches.narrow > 1:  # frames look empty, but their means hold waves
+            return [self]
+        stack = congruence(self.basis.whiten, self.frames.stack[:, :, 0])
+        return [self._only(kept) for kept in parts(diagonals(stack).sum(0), stack.__matmul__)]
+
+    def _frame_powers(self, solution: Solution) -> NDArray:
+        """Of each source in each frame, about the frame's mean and about the recording's."""
+        W = solution.components.astype(self.means.dtype)
+        within = diagonals(congruence(W, self.frames.stack[:, :, :1]))[:, 0]
+        means = W @ (self.means - self.means.mean(1, keepdims=True))
+        return np.stack([within, within + abs(means) ** 2])
+
+    def _beating(self, solution: Solution) -> NDArray:
+        """The sources that keep taking turns with another. Frame by frame, two steady tones or
+        streams of symbols pass for their sum and difference, which do that."""
+        powers = self._frame_powers(solution)[1]
+        return (taking_turns(powers) & _is_even(powers)).any(1)
+
+    def _as_steady_waves(self, tolerance: float, limit: int) -> Solution | None:
+        """By spectra alone, if that gives steady sources. Changes of power are then only beats."""
+        if not self.notches.every:
+            return None
+        lags = views.pooled(self.frames, self.gains, STRETCHES)
+        regressions = [
+            self._whitened(lags),
+            Regression(self.notches.every[0], True, self.precision),
+        ]
+        W = weighted.solve(regressions[1:], self._start(regressions), tolerance, NOTCH_ITERATIONS)[
+            0
+        ].demixing
+        found = self._by_weights(regressions, W, tolerance, limit)
+        powers = self._frame_powers(found)
+        calm = (powers[1].max(1) < MOST_SWING * powers[1].mean(1)).all()
+        sure = found.reliability.min() > RELIABLE
+        even = _is_even(powers[1]) & _is_even(powers[0] + SLOW_SHARE * powers[1])
+        return found if sure and calm and even.all() else None
+
     def as_needed(self, closer: Callable[[], "Analysis"], tolerance: float, limit: int) -> Solution:
         """Tries power alone. If that leaves any doubt, the answer is the `closer` analysis's."""
-        regression = self._whitened(self._powers())
-        W = self._start([regression])
-        trial = self._by_weights([regression], W, tolerance, min(limit, TRIAL_ITERATIONS))
-        mostly_steady = regression.swings(0.1, 0.55).max() < LEAST_SWING
-        eventful = mostly_steady and _rises(regression).max() > LEAST_RISE
-        if eventful and (events := self._by_events(W, tolerance, limit)):
-            return events
+        part = self._without_faults()._parts()[0]
+        regression = part._whitened(part._powers())
+        W = part._start([regression])
+        trial = part._by_weights([regression], W, tolerance, min(limit, TRIAL_ITERATIONS))
         spoilt = self.sound_share < 0.5  # fewer of the shorter frames will hold a fault
         steady = regression.swings(0.25, 0.75).max() < LEAST_SWING
-        if spoilt or trial.reliability.min() < CLEAR or steady:
-            del regression  # frees its matrices
-            return closer().by_all_views(trial, tolerance, limit)
+        waves = self.notches.narrow > 1 or self.notches.exact
+        doubtful = spoilt or steady or waves or trial.reliability.min() < CLEAR
+        if doubtful or self._beating(trial).any():
+            del regression, part  # frees their matrices
+            return closer().closely(trial, tolerance, limit)
         if trial.converged:
             return trial
-        return self._by_weights([regression], self._resumed(trial), tolerance, limit)
+        return part._by_weights([regression], self._resumed(trial), tolerance, limit)
 
-    def _by_events(self, W: NDArray, tolerance: float, limit: int) -> Solution | None:
-        """For sources that rise out of a floor of noise now and then. Most frames are then the
-        ones that do not fit, so they must not judge the rest. Faults on steady sources look much
-        the same, but they do not raise every output, or each in its own frames, or they show in one
-        channel only."""
-        powers = self._powers()
-        regression = self._whitened(powers._replace(reviewed=False))
-        found = self._by_weights([regression], W, tolerance, min(limit, EVENT_ITERATIONS))
-        if len(W) < 2 or not found.converged or found.reliability.min() < CLEAR:
-            return None
-        if _rises(regression).min() <= LEAST_RISE or _spill(found, powers.stack) > MOST_SPILL:
-            return None
-        heard = abs(found.mixing) / channel_sizes(found.mixing)[:, None]
-        second, first = np.sort(heard, 0)[-2:]
-        return found if (second > SHARED * first).all() else None
+    def closely(self, trial: Solution, tolerance: float, limit: int) -> Solution:
+        narrow = self.notches.narrow > 1
+        if narrow and (waves := self._as_steady_waves(tolerance, limit)):
+            return waves
+        found = self._by_best_part(trial, tolerance, limit)
+        if not (beating := self._beating(found) & (found.reliability > RELIABLE)).any():
+            return found
+        if not narrow and (waves := self._as_steady_waves(tolerance, limit)):
+            return waves
+        most = np.where(beating, np.sqrt(0.5), 1)
+        return found._replace(reliability=np.minimum(found.reliability, most))
+
+    def _by_best_part(self, trial: Solution, tolerance: float, limit: int) -> Solution:
+        sound, found = self._without_faults(), []
+        for part in sound._parts():
+            found.append(part._by_all_views(trial, tolerance, limit))
+            if found[-1].reliability.min() > CLEAR:
+                break
+        best = max(found, key=lambda solution: solution.reliability.mean())
+        if sound is self or not unreliable(best.reliability, best.mixing):
+            return best
+        # What looked like a fault may be a source that one channel alone hears. Nothing can
+        # confirm that, so the doubt stays.
+        other = self._parts()[0]._by_all_views(trial, tolerance, limit)
+        if other.reliability.min() < CLEAR:
+            return best
+        return other._replace(reliability=np.full(len(best.components), best.reliability.min()))
 
     def by_given_lags(self, tolerance: float, limit: int) -> Solution:
         """From every frame at every lag."""
@@ -204,7 +263,7 @@ class Analysis:
             W = orthogonal.rough_start(regression.view.stack * self.gains)
         return self._by_weights([regression], W, tolerance, limit)
 
-    def by_all_views(self, trial: Solution, tolerance: float, limit: int) -> Solution:
+    def _by_all_views(self, trial: Solution, tolerance: float, limit: int) -> Solution:
         """From frames of several lengths, lags over long stretches, and slow waves."""
         powers = self._powers()
         seen = [
@@ -224,6 +283,9 @@ class Analysis:
             W = self._resumed(trial)
         else:
             W = self._start(regressions)
+        if notches := [Regression(view, True, self.precision) for view in self.notches.exact]:
+            W = weighted.solve(notches, W, tolerance, NOTCH_ITERATIONS)[0].demixing
+            regressions += notches
         return self._by_weights(regressions, W, tolerance, limit)
 
     def _by_weights(

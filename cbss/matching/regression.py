@@ -19,6 +19,9 @@ from .stack import congruence, diagonals, quantile
 # than DEEPEST times the level that it exceeds in all but the QUIETEST share of them.
 QUIETEST, DEEPEST = 0.03, 0.1
 MISFIT = 8.0  # times the median frame's; chance seldom gives more, even with one pair
+# With a mean squared correlation above this, frames hold under two independent values each, and
+# chance alone gives them any contrast.
+DEGENERATE = 0.5
 
 
 class View(NamedTuple):
@@ -28,7 +31,7 @@ class View(NamedTuple):
     samples: float = np.inf  # behind each matrix, if known
     weights: NDArray | None = None  # per frame, up to 1; None takes the matrices at their word
     caution: float = 0.0  # no output counts as quieter than this share of its frame's mean
-    reviewed: bool = True  # frames that fit far worse than most lose weight
+    notched: bool = False  # the frames are one signal through several filters
 
 
 class Pairs(NamedTuple):
@@ -86,13 +89,17 @@ class Regression:
         self.levels = levels
         if caution := max(caution, self.view.caution):
             levels = levels + caution / n * levels.sum(0)
-        if review and self.view.reviewed and self.view.weights is not None and n > 1:
+        if review and self.view.weights is not None and n > 1:
             self._trust(_reviewed(self.view.weights, M[:, :, 0], 1 / levels))
             self.floors = DEEPEST * quantile(levels, QUIETEST)[:, None]
         levels = np.maximum(levels, self.floors)
         E, facts = np.zeros((n, n), M.dtype), np.zeros((len(PairFact), n, n))
         self.build.regress(M, self.roots / levels, evidence, 4 * self.least_error, E, facts)
         return Pairs(E, *facts)
+
+    def degenerate(self, pairs: Pairs) -> NDArray:
+        """The pairs of outputs that are nearly the same signal in most frames."""
+        return (pairs.explained + pairs.residual > DEGENERATE) & (not self.view.notched)
 
     def swings(self, low: float, high: float) -> NDArray:
         """The ratio of these two quantiles of each output's power, at the last W."""

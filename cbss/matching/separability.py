@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support import text
+from .._support.whitening import standardised
 from .regression import Pairs, Regression, chance_contrast
 
 RELIABLE = 0.95
@@ -11,6 +12,9 @@ FEW = 8  # among no more sources than this, each is expected to come out
 # Among more, as in an EEG, most may be background. It is enough that this share of the channels'
 # power lies in sources that are confused with one other at most.
 LEAST_POWER, PAIRED = 0.1, 0.65
+DEPENDENT = 0.3  # a correlation; that of the powers of two mixed uniform sources is -0.43
+EVIDENCE = 5  # standard errors
+LEAST_VARIANCE = 0.05  # of a power, over its squared mean
 
 
 def _luck(sources: NDArray | int, free: float) -> NDArray:
@@ -23,13 +27,15 @@ def _leaks(regression: Regression, pairs: Pairs) -> NDArray:
     """The squared standard error of each slope. Only contrast beyond chance counts."""
     error = np.maximum(pairs.explained + pairs.residual, regression.least_error)
     due, free = chance_contrast(error), regression.frames + (regression.groups - 1) / 2
+    if regression.view.notched:  # few matrices, but each of the whole recording
+        free = regression.view.samples
     alike = (pairs.contrast < due * _luck(len(error), free)).sum(1)
     chance = due * _luck(np.minimum(alike, alike[:, None]), free)
     contrast = np.maximum(pairs.contrast, chance)
     real = (1 - due / contrast) * (1 - (chance / contrast) ** 4)  # 0 up to chance, then soon whole
     determinant = pairs.curvature * pairs.curvature.T - pairs.coupling**2
     # The lags of one frame share much of their error, so they do not count as more frames.
-    information = regression.frames * determinant * real**2
+    information = regression.frames * determinant * real**2 * ~regression.degenerate(pairs)
     unknown = np.full(error.shape, np.inf)
     return np.divide(error * pairs.curvature.T, information, out=unknown, where=information > 0)
 
@@ -61,6 +67,21 @@ def from_leaks(leaks: NDArray) -> NDArray:
 def partners(reliabilities: NDArray) -> NDArray:
     """About how many other sources each is confused with."""
     return 1 / reliabilities**2 - 1
+
+
+def taking_turns(powers: NDArray) -> NDArray:
+    """The pairs of outputs, from powers (outputs, times), of which one is weak when the other is
+    strong."""
+    count = powers.shape[1]
+    # A constant power is left with only the errors' variation, whose correlations say nothing.
+    varies = powers.var(1) > LEAST_VARIANCE * powers.mean(1) ** 2
+    powers = standardised(powers)
+    return (powers @ powers.T / count < -dependent(count)) & np.outer(varies, varies)
+
+
+def dependent(count: int) -> float:
+    """The least correlation, over so many values, that shows two outputs to share a source."""
+    return max(DEPENDENT, EVIDENCE / np.sqrt(count))
 
 
 def channel_sizes(mixing: NDArray) -> NDArray:

@@ -1,5 +1,7 @@
 """Further views of a recording, made from its frames: longer frames, lags and slow waves."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,8 @@ FEWEST_FRAMES = 8  # enough to measure a view's own error
 BAND = 4  # frequencies in a band of slow waves, at least
 JUMP = 8.0  # times the median change between frames: over five standard deviations
 BAND_CAUTION = 0.05  # so few values leave a band nearly singular
+NARROW = 0.3  # of a wave's power, at most, passes its notch; noise would be doubled
+EXACT = 0.1  # of what the mere edges of frames would leave of a random signal
 
 
 def pooled(view: View, gains: NDArray, count: int) -> View:
@@ -58,3 +62,34 @@ def slow_waves(means: NDArray, length: int) -> list[View]:
     )
     stack = np.einsum("ikf,jkf->ijk", spectrum, spectrum.conj()) * (length / width)
     return [View(np.ascontiguousarray(stack[:, :, None]), width, np.ones(count), BAND_CAUTION)]
+
+
+class Notches(NamedTuple):
+    """The covariances of the frames' means through filters that each silence a tone or a trend,
+    which tells as much as a pause. There are none if the frames are too few."""
+
+    every: list[View]
+    exact: list[View]  # of the filters that leave nothing at all of a source
+    narrow: int  # how many take out most of one
+
+
+def notches(means: NDArray, within: NDArray, length: float, rounding: float) -> Notches:
+    """From the means of frames of that length, and the covariance within them, both whitened."""
+    n, count = len(means), means.shape[1] - 2
+    if count < BAND * (n + 1):
+        return Notches([], [], 0)
+    # For a tone or a trend, the sum of a mean's neighbours is a multiple of it.
+    both = np.vstack([means[:, 1:-1], means[:, :-2] + means[:, 2:]])
+    both -= both.mean(1, keepdims=True)
+    (aa, ab), (ba, bb) = (both @ both.conj().T / count).reshape(2, n, 2, n).swapaxes(1, 2)
+    ridge = rounding * np.eye(n)
+    multiples = np.linalg.eigvals(np.linalg.solve(aa + ridge, ab)).real[:, None, None]
+    filtered = bb - multiples * (ab + ba) + multiples**2 * aa
+    bounds = np.array([EXACT * within / length**2, NARROW * aa])[:, None] + ridge
+    exact, narrow = np.linalg.eigvalsh(filtered - bounds)[..., 0] < 0
+
+    def seen(matrices: NDArray) -> list[View]:
+        stack = np.stack([aa + within, *(matrices + ridge)], -1)[:, :, None]
+        return [View(np.ascontiguousarray(stack), count, notched=True)] if len(matrices) else []
+
+    return Notches(seen(filtered), seen(filtered[exact]), int(narrow.sum()))

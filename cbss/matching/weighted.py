@@ -69,7 +69,11 @@ def _saddles(regressions: list[Regression], found: list[Pairs]) -> NDArray:
         score += (
             np.sqrt(regression.count) / 2 * np.log((alike + least) / (abs(pairs.contrast) + least))
         )
-    return np.triu(score > SADDLE)
+    saddles = (score > SADDLE) | regressions[0].degenerate(found[0])
+    for regression, pairs in zip(regressions, found):
+        if regression.view.notched:
+            saddles &= pairs.contrast < 1
+    return np.triu(saddles)
 
 
 def _turned(W: NDArray, saddles: NDArray, found: Pairs) -> NDArray:

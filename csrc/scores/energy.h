@@ -6,7 +6,7 @@
 #include "scores.h"
 
 enum {
-    HISTORY = CBSS_TAPS - 1,
+    HISTORY = CBSS_TAPS - 1, /* one block */
     TILE = 512, /* the longest block; also as far as a sum runs in single precision */
 };
 
@@ -111,14 +111,8 @@ static void add_scales(size_t count, const num *e, const float *w, real *restric
         FOR(t, CBSS_BLOCK) g[k * CBSS_BLOCK + t] += block_g[k];
 }
 
-/* e[t] for the samples from `first` on. Those before the start count as the first one. */
-static void innovate(size_t first, size_t count, const num *y, const num *taps, num *restrict e) {
-    num padded[HISTORY + TILE];
-    const num *past = y + first;
-    if (first == 0) {
-        FOR(t, HISTORY + count) padded[t] = y[t < HISTORY ? 0 : t - HISTORY];
-        past = padded;
-    } else past -= HISTORY;
+/* The innovations of the samples that follow the first HISTORY of `past`. */
+static void innovate(size_t count, const num *past, const num *taps, num *restrict e) {
     FOR(t, count) {
         num sum = mul(taps[0], past[t + HISTORY]);
         FOR(k, HISTORY) sum = add(sum, mul(taps[k + 1], past[t + HISTORY - 1 - k]));
@@ -126,7 +120,7 @@ static void innovate(size_t first, size_t count, const num *y, const num *taps, 
     }
 }
 
-/* The transpose of `innovate`. The innovation's score has HISTORY zeros after its end. */
+/* The transpose of `innovate`. The innovation's score has HISTORY zeros at either end. */
 static void add_filtered_back(size_t count, const num *taps, const num *score_of_e,
                               num *restrict score) {
     FOR(t, count) {
@@ -134,9 +128,6 @@ static void add_filtered_back(size_t count, const num *taps, const num *score_of
         FOR(k, CBSS_TAPS) sum = add(sum, mul_conj(score_of_e[t + k], taps[k]));
         score[t] = sum;
     }
-    FOR(t, HISTORY)
-        for (size_t k = t + 1; k < CBSS_TAPS; k++)
-            score[0] = add(score[0], mul_conj(score_of_e[t], taps[k]));
 }
 
 void EXPORTED(cbss_scores)(size_t count, const void *source, const void *filter,
@@ -153,13 +144,15 @@ void EXPORTED(cbss_scores)(size_t count, const void *source, const void *filter,
         find_shapes(size, y + first, weights, g, &of_y);
         FOR(t, size) score[first + t] = scale(g[t], y[first + t]);
         if (!innovates) continue;
-        innovate(first, size, y, taps, e);
-        find_shapes(size, e, weights + CBSS_SHAPES, g, &of_e);
-        add_scales(size, e, weights + 2 * CBSS_SHAPES, g, &of_e);
-        FOR(t, size) score_of_e[first + t] = scale(g[t], e[t]);
+        /* The first samples have no past. A made-up one would outweigh all the rest of a tone. */
+        const size_t from = first == 0 ? HISTORY : first, known = first + size - from;
+        innovate(known, y + from - HISTORY, taps, e);
+        find_shapes(known, e, weights + CBSS_SHAPES, g, &of_e);
+        add_scales(known, e, weights + 2 * CBSS_SHAPES, g, &of_e);
+        FOR(t, known) score_of_e[from + t] = scale(g[t], e[t]);
     }
     if (innovates) {
-        FOR(t, HISTORY) score_of_e[count + t] = as_num(0);
+        FOR(t, HISTORY) score_of_e[t] = score_of_e[count + t] = as_num(0);
         add_filtered_back(count, taps, score_of_e, score);
     }
     facts[CBSS_ENERGY] = (of_y.energy + of_e.energy) / (double)count;
