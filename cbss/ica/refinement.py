@@ -109,7 +109,8 @@ def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDA
     z, change, leaks = _first_success(y, x, threads)
     before, unchanged = traps.thinned(z, traps.CHECKED), (np.eye(len(y)), trusted)
     # Slow waves have too few independent values for the likelihood, which can then go astray.
-    if trusted.min() > RELIABLE and traps.is_clearer(before, change @ before):
+    failed = from_leaks(leaks).min() < RELIABLE
+    if trusted.min() > RELIABLE and (failed or traps.is_clearer(before, change @ before)):
         return unchanged
     kept = _overruled(change, trusted) & (not traps.is_clearer(change @ before, before))
     if kept.all():

@@ -28,9 +28,10 @@ def thinned(y: NDArray, most: int = MOST_SAMPLES) -> NDArray:
 def trapped(y: NDArray) -> NDArray:
     """The numbers of the outputs, in (outputs, samples), that are weak where another is strong,
     or follow another's conjugate, as a + jb and a - jb do."""
+    independent = y.shape[1] * (np.diff(y).var(1) / y.var(1)).max()
     y = standardised(thinned(y))
     powers = abs(y) ** 2
-    found, spread, count = taking_turns(powers), powers.var(1), y.shape[1]
+    found, spread, count = taking_turns(powers, independent), powers.var(1), y.shape[1]
     if y.dtype.kind == "c":
         found |= abs(y @ y.T / count) > dependent(count)
     np.fill_diagonal(found, False)

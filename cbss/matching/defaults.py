@@ -15,9 +15,9 @@ def usual_length(channels: int, samples: int) -> int:
 
 
 def short_length(channels: int) -> int:
-    """For a closer look. Up to eight channels get the shortest frames; more need about four
-    samples each."""
-    return SHORTEST_FRAME + 4 * max(0, channels - 8)
+    """For a closer look. Up to eight channels get the shortest frames; more need four samples
+    each."""
+    return SHORTEST_FRAME if 2 * channels <= SHORTEST_FRAME else 4 * channels
 
 
 def lags(channels: int) -> list[int]:

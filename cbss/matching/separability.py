@@ -69,17 +69,18 @@ def partners(reliabilities: NDArray) -> NDArray:
     return 1 / reliabilities**2 - 1
 
 
-def taking_turns(powers: NDArray) -> NDArray:
+def taking_turns(powers: NDArray, independent: float = np.inf) -> NDArray:
     """The pairs of outputs, from powers (outputs, times), of which one is weak when the other is
-    strong."""
+    strong. At most so many of the times are `independent`."""
     count = powers.shape[1]
+    bound = dependent(min(count, independent))
     # A constant power is left with only the errors' variation, whose correlations say nothing.
     varies = powers.var(1) > LEAST_VARIANCE * powers.mean(1) ** 2
     powers = standardised(powers)
-    return (powers @ powers.T / count < -dependent(count)) & np.outer(varies, varies)
+    return (powers @ powers.T / count < -bound) & np.outer(varies, varies)
 
 
-def dependent(count: int) -> float:
+def dependent(count: float) -> float:
     """The least correlation, over so many values, that shows two outputs to share a source."""
     return max(DEPENDENT, EVIDENCE / np.sqrt(count))
 

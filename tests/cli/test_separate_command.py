@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from scipy.io import savemat
 from support import HARD, mixed, with_noise
 
+from cbss import SeparabilityWarning
 from cbss.cli.app import app
 from cbss.files import recording
 from cbss.files.reading import read_file
@@ -112,17 +113,15 @@ def test_complex_signals_and_the_plot():
     assert "complex" in cbss("separate iq.npy -o y.wav --rate 8000", 1)
 
 
-@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
 def test_delays_are_reported_and_noise_is_not():
     delayed = VOICES + 0.8 * np.column_stack([np.roll(VOICES[:, 1], 9), np.roll(VOICES[:, 0], 14)])
     soundfile.write("room.wav", delayed / 20, 8000)
     soundfile.write("noisy.wav", with_noise(X, 10), 8000)
     np.save("eeg.npy", delayed)
-    said = [
-        "not an instantaneous" in cbss(f"separate {name} -o y.npy -f")
-        for name in ("room.wav", "noisy.wav", "eeg.npy")
-    ]
-    assert said == [True, False, False]
+    with pytest.warns(SeparabilityWarning):  # no matrix separates a delayed mixture
+        assert "not an instantaneous" in cbss("separate room.wav -o y.npy -f")
+        assert "not an instantaneous" not in cbss("separate eeg.npy -o y.npy -f")
+    assert "not an instantaneous" not in cbss("separate noisy.wav -o y.npy -f")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +150,6 @@ def test_mistakes_are_named_and_change_nothing(arguments, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")  # one file holds a single tone
 def test_real_recordings(data):
     for path in data.glob("flac/*.flac"):
         assert "not an instantaneous" in cbss(["separate", str(path), "-o", "y.npy", "-f"])

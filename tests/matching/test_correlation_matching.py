@@ -69,7 +69,7 @@ def test_lags_are_used_only_where_power_does_not_tell():
 def test_complex_tones_of_opposite_frequency():
     s = np.exp(1j * np.outer(np.arange(5000), [0.3, -0.3, 1.1]))
     M = mild_mixture(3, "complex128")
-    assert index_db(CorrelationMatching().fit(s @ M.T), M) < -35
+    assert index_db(CorrelationMatching().fit(s @ M.T), M) < -40
 
 
 @pytest.mark.parametrize("law", ["uniform", "binary"])
@@ -153,7 +153,7 @@ def test_long_streams_merge_their_frames():
     x = speech_like(300_000, 16) @ M.T
     for chunk in np.array_split(x, 37):
         model.partial_fit(chunk)
-    assert model.frame_length_ > 300
+    assert model.frame_length_ > 500
     assert index_db(model, M) < -40
     np.testing.assert_allclose(model.mean_, x.mean(0), atol=1e-12)
 
