@@ -15,10 +15,11 @@ from .. import _core
 from .._support.kernels import kernels
 
 STRETCH = 512  # the longest block of a term
-FITTED_VALUES, FEWEST_STRETCHES, MOST_STRETCHES = 2**17, 8, 32
+FITTED_VALUES, FEWEST_STRETCHES, MOST_STRETCHES = 2**17, 4, 32
 WHITE_SHARE = 0.01  # is added to what may leak in, so that no band counts for nothing
 LEAST_SQUARE = 1e-3  # the weight of the Gaussian term, which bounds the gain
 NOISE_FLOOR = 1e-5  # of a source's power; single precision could not whiten deeper
+HUGE = 1e6  # a mean energy from which the squares of scores may overflow
 PENALTY = 4.0  # on a weight, in samples; it keeps chance from being fitted
 
 
@@ -89,7 +90,7 @@ def _matched_weights(products: NDArray, curvatures: NDArray, samples: int) -> ND
     """Minimises w' products w / 2 - w' curvatures over w >= 0."""
     from scipy.optimize import nnls
 
-    sizes = np.sqrt(products.diagonal())
+    sizes = np.sqrt(products.diagonal() + np.finfo(np.float32).eps ** 2 * products[0, 0])
     ridged = products / sizes / sizes[:, None] + PENALTY / samples * np.eye(len(sizes))
     factor = np.linalg.cholesky(ridged)
     return nnls(factor.T, np.linalg.solve(factor, curvatures / sizes))[0] / sizes
@@ -121,16 +122,15 @@ def fit_energy(y: NDArray) -> Energy:
     weights = np.empty((n, _core.TERMS), np.float32)
     for i in range(n):
         build.scores(sample[i : i + 1], taps[i : i + 1], each_term, terms, facts)
-        # The high powers of a pure tone's innovation would overflow or vanish when squared.
-        peaks = abs(terms).max(1, keepdims=True) + np.finfo(np.float32).tiny
-        terms /= peaks
-        facts /= peaks
+        # Where stretches join, a tone's innovation is far beyond what its high powers can model.
+        wild = facts[:, 0] > HUGE
+        terms[wild], facts[wild] = 0, 0
         weighted = transform(terms)
         weighted *= np.sqrt(others[i] / (count * len(others[i])), dtype=np.float32)
         weighted = weighted.view(np.float32)
         curvatures = facts[:, 1] * (1 + WHITE_SHARE) + facts[:, 2] * others_passed[i]
         found = _matched_weights((weighted @ weighted.T).astype(float), curvatures, count)
-        found[0] += LEAST_SQUARE * peaks[0, 0]
+        found[0] += LEAST_SQUARE
         # Scaled so that unit power is a stationary point.
-        weights[i] = found / peaks[:, 0] * count / (found @ (terms @ sample[i].conj()).real)
+        weights[i] = found * count / (found @ (terms @ sample[i].conj()).real)
     return Energy(taps, weights, passed)

@@ -13,13 +13,12 @@ from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
 from ..matching.analysis import require_fitting
 from ..matching.estimator import CorrelationMatching
-from ..matching.separability import RELIABLE, unreliable
+from ..matching.separability import unreliable
 from ..separator import Separator
 from .refinement import Sources, refined
 from .screening import thinned
 
 MAX_CHANNELS = 1024
-LEFT_OUT = 0.1  # of a recording, when it is fitted again
 
 
 class _Start(CorrelationMatching):
@@ -66,7 +65,7 @@ class ICA(Separator):
         up to three times."""
         start = _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
         x = thinned(read(), samples)
-        sources = self._checked(refined(_sources(start), x, thread_count(self.threads)), x)
+        sources = refined(_sources(start), x, thread_count(self.threads))
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(
                 f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "
@@ -78,22 +77,6 @@ class ICA(Separator):
         with self._lock:
             self._sources, self._columns = sources, []
         return self
-
-    def _checked(self, sources: Sources, x: NDArray) -> Sources:
-        """Standard errors tell of one maximum. Where some sources are unclear there are many, and
-        a source is reliable only if a fresh fit to part of x finds it again."""
-        reliable = sources.reliability > RELIABLE
-        if reliable.all() or not reliable.any():
-            return sources
-        part = x[int(LEFT_OUT * len(x)) :]
-        try:
-            start = _Start(self.n_sources, threads=self.threads).fit(part)
-        except ValueError:  # too few samples or sources are left to confirm anything
-            return sources._replace(reliability=np.minimum(sources.reliability, RELIABLE))
-        again = refined(_sources(start), part, thread_count(self.threads))
-        both = np.vstack([sources.components, again.components]) @ (x - sources.mean).T
-        found = abs(np.corrcoef(both))[: len(reliable), len(reliable) :].max(1)
-        return sources._replace(reliability=np.minimum(sources.reliability, found))
 
     def _fitted(self) -> Sources:
         if self._sources is None:

@@ -22,6 +22,7 @@ STEPS = 10  # in a round
 REMEMBERED = 7  # steps, by L-BFGS
 HALVINGS = 5  # of a step that raises the cost
 FLATTEST = 0.01  # the least curvature that a pair is taken to have
+DAMPING, MOST_DAMPED = 5, 0.3  # that rises with each step too long, as for dependent sources
 LONGEST_STEP = 0.7  # of a row of E
 SETTLED = 0.01  # the share of the sampling error that is not worth another step
 ROUNDING = 1e-6  # of the cost, per source
@@ -64,6 +65,7 @@ class Likelihood:
         self.y, self._scores = np.empty_like(z), np.empty_like(z)
         self.W = np.eye(len(z), dtype=np.result_type(z, float))
         self.passes, self.converged = 0, False
+        self._flattest = FLATTEST
 
     def _at(self, W: NDArray) -> Point:
         self.passes, self._evaluated = self.passes + 1, W
@@ -86,7 +88,7 @@ class Likelihood:
         for step, change in reversed(history):
             shares.append(_dot(step, q) / _dot(step, change))
             q = q - shares[-1] * change
-        a, b = pair_solver(at.curvature, FLATTEST)
+        a, b = pair_solver(at.curvature, self._flattest)
         E = (a * q - b * q.conj().T) * self.free
         for (step, change), share in zip(history, reversed(shares)):
             E = E + (share - _dot(change, E) / _dot(step, change)) * step
@@ -99,7 +101,7 @@ class Likelihood:
             point = self._at(at.W - E @ at.W)
             if point.cost < at.cost + ROUNDING * len(E):
                 return point, E
-            E = E / 2
+            E, self._flattest = E / 2, min(DAMPING * self._flattest, MOST_DAMPED)
         return None
 
     def _descend(self, at: Point, least_gain: float) -> Point:

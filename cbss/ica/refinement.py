@@ -17,6 +17,7 @@ FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density wo
 PURE = 1e-9  # of a source's power is not predicted by its neighbours
 MOSTLY = 50  # a source's power, over that of the sensor noise that levelling leaves of it
 FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
+UNDERSTATED = 6  # fitted to one EEG, so that nine in ten reliable sources survive a trim
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -104,6 +105,15 @@ def _first_success(y: NDArray, x: NDArray, threads: int) -> tuple[NDArray, NDArr
     return found[0]
 
 
+def _among_many(reliability: NDArray) -> NDArray:
+    """Standard errors tell of one maximum, of independent sources. Over a background of many
+    unclear ones, as in an EEG, there are other maxima, and the errors are larger."""
+    if len(reliability) <= FEW or reliability.min() > RELIABLE:
+        return reliability
+    leaks = partners(reliability)
+    return 1 / np.sqrt(1 + np.clip(UNDERSTATED * leaks, leaks, np.maximum(leaks, 1)))
+
+
 def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
     """What to do to the outputs y of correlation matching, and the reliabilities after it."""
     z, change, leaks = _first_success(y, x, threads)
@@ -119,7 +129,7 @@ def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDA
         free = ~np.outer(kept, kept) | np.eye(len(y), dtype=bool)
         change, leaks = _climbed(z, free, threads)
         leaks *= free
-    return change, from_leaks(leaks)
+    return change, _among_many(from_leaks(leaks))
 
 
 def _is_pure(y: NDArray) -> NDArray:

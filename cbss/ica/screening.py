@@ -66,7 +66,8 @@ def sound(x: NDArray) -> NDArray:
     def products(channel: int, some: NDArray) -> NDArray:
         return np.einsum("ftc,ft->cf", frames[some], frames[some, :, channel].conj())
 
-    spoilt = with_neighbours(lone(powers, products) | (screen(powers, 0, powers[:, 0]).weights < 1))
+    spoilt = lone(powers, products) | (screen(powers, 0, powers[:, 0]).weights < 1)
+    spoilt |= with_neighbours(spoilt & (np.roll(spoilt, 1) | np.roll(spoilt, -1)))  # a run's ends
     if spoilt.mean() < 0.5:
         kept[np.flatnonzero(kept)[: count * FRAME]] = ~spoilt.repeat(FRAME)
     return kept

@@ -188,7 +188,8 @@ class Analysis:
         """The sources that keep taking turns with another. Frame by frame, two steady tones or
         streams of symbols pass for their sum and difference, which do that."""
         powers = self._frame_powers(solution)[1]
-        return (taking_turns(powers) & _is_even(powers)).any(1)
+        pairs = taking_turns(powers)
+        return (pairs & (pairs.any() and _is_even(powers))).any(1)
 
     def _as_steady_waves(self, tolerance: float, limit: int) -> Solution | None:
         """By spectra alone, if that gives steady sources. Changes of power are then only beats."""

@@ -9,7 +9,6 @@ from click.testing import CliRunner
 from scipy.io import savemat
 from support import HARD, mixed, with_noise
 
-from cbss import SeparabilityWarning
 from cbss.cli.app import app
 from cbss.files import recording
 from cbss.files.reading import read_file
@@ -113,15 +112,15 @@ def test_complex_signals_and_the_plot():
     assert "complex" in cbss("separate iq.npy -o y.wav --rate 8000", 1)
 
 
+@pytest.mark.filterwarnings("always::cbss.SeparabilityWarning")  # so that the command prints it
 def test_delays_are_reported_and_noise_is_not():
     delayed = VOICES + 0.8 * np.column_stack([np.roll(VOICES[:, 1], 9), np.roll(VOICES[:, 0], 14)])
     soundfile.write("room.wav", delayed / 20, 8000)
     soundfile.write("noisy.wav", with_noise(X, 10), 8000)
     np.save("eeg.npy", delayed)
-    with pytest.warns(SeparabilityWarning):  # no matrix separates a delayed mixture
-        assert "not an instantaneous" in cbss("separate room.wav -o y.npy -f")
-        assert "not an instantaneous" not in cbss("separate eeg.npy -o y.npy -f")
-    assert "not an instantaneous" not in cbss("separate noisy.wav -o y.npy -f")
+    said = [cbss(f"separate {name} -o y.npy -f") for name in ("room.wav", "noisy.wav", "eeg.npy")]
+    assert ["not an instantaneous" in each for each in said] == [True, False, False]
+    assert ["cannot be told apart" in each for each in said] == [True, False, True]
 
 
 @pytest.mark.parametrize(
