@@ -17,7 +17,8 @@ FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density wo
 PURE = 1e-9  # of a source's power is not predicted by its neighbours
 MOSTLY = 50  # a source's power, over that of the sensor noise that levelling leaves of it
 FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
-UNDERSTATED = 6  # fitted to one EEG, so that nine in ten reliable sources survive a trim
+UNDERSTATED = 10  # fitted to one EEG, so that nine in ten reliable sources survive a trim
+MOST_UNCLEAR = 0.75  # of the sources; an EEG has fewer, and would only lose time by a search
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -43,6 +44,11 @@ def _climbed(z: NDArray, free: NDArray, threads: int) -> tuple[NDArray, NDArray]
 def _climbed_past_traps(z: NDArray, threads: int) -> tuple[NDArray, NDArray]:
     free = np.ones((len(z), len(z)), bool)
     W, leaks = _climbed(z, free, threads)
+    unclear = np.flatnonzero(from_leaks(leaks) < RELIABLE)
+    if len(unclear) > max(MOST_UNCLEAR * len(z), 1):
+        W[unclear] = traps.from_afar(W[unclear].astype(z.dtype) @ z) @ W[unclear]
+        change, leaks = _climbed(W.astype(z.dtype) @ z, free, threads)
+        W = change @ W
     y = W.astype(z.dtype) @ z
     stuck, some = traps.trapped(y), traps.thinned(y, traps.CHECKED)
     if len(stuck) == 0 and len(y) <= FEW and traps.is_clearer(traps.by_kurtosis(some) @ some, some):

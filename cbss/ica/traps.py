@@ -4,15 +4,22 @@ The sum and the difference of two binary sources look like two sparse ones, and 
 them hold them there. They give themselves away by taking turns. Kurtosis has no such maxima.
 """
 
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.progress import with_progress
 from .._support.whitening import standardised
-from ..matching.separability import dependent, taking_turns
+from ..matching.separability import dependent, independent_values, taking_turns
 
 MOST_SAMPLES = 2**14
 LIGHT_TAILED = 1.5  # the variance of a power; a real Gaussian's is 2
-ITERATIONS = 30
+ITERATIONS, LONG_SEARCH = 30, 200
+SETTLED = 1e-4  # one less the cosine of the largest turn
+SOFTNESS = 1.0
 CHECKED = 2048  # samples show what is grossly wrong
 BIN, WIDEST = 0.25, 32  # in standard deviations, and bins on either side
 CLEARER = 0.25  # nats; sensor noise and chance give less
@@ -28,7 +35,7 @@ def thinned(y: NDArray, most: int = MOST_SAMPLES) -> NDArray:
 def trapped(y: NDArray) -> NDArray:
     """The numbers of the outputs, in (outputs, samples), that are weak where another is strong,
     or follow another's conjugate, as a + jb and a - jb do."""
-    independent = y.shape[1] * (np.diff(y).var(1) / y.var(1)).max()
+    independent = independent_values(y).max()
     y = standardised(thinned(y))
     powers = abs(y) ** 2
     found, spread, count = taking_turns(powers, independent), powers.var(1), y.shape[1]
@@ -67,20 +74,39 @@ def _most_real(s: NDArray) -> NDArray:
     return (vectors[:n] - 1j * vectors[n:]).T
 
 
-def by_kurtosis(y: NDArray) -> NDArray:
-    """A demixing matrix for y, by the symmetric fixed-point iteration on fourth cumulants."""
-    y = thinned(y).astype(np.result_type(y, float))
+def _fixed_point(y: NDArray, soft: bool) -> Iterator[NDArray]:
+    """Demixing matrices for y, by Hyvarinen's symmetric iteration. Its contrast is the square of
+    an output's power, or if `soft`, about its root."""
     count = y.shape[1]
-    W = _inverse_root(y @ y.conj().T / count)
+    W = _inverse_root(np.cov(y))
     if y.dtype.kind == "c":
         W = _most_real(W @ y) @ W
-    for _ in range(ITERATIONS):
-        s = W @ y
-        pseudo = s @ s.T / count
-        cumulants = (abs(s) ** 2 * s) @ s.conj().T / count - 2 * np.eye(len(s))
-        cumulants -= pseudo.diagonal()[:, None] * pseudo.conj()
-        W = _inverse_root(cumulants @ cumulants.conj().T) @ cumulants @ W
+    while True:
+        s = W.astype(y.dtype) @ y
+        powers = (s * s.conj()).real
+        g = 1 / np.sqrt(SOFTNESS + powers) if soft else powers
+        bent = s * (-0.5 * g * g * g) if soft else s  # s times the slope of g
+        step = ((g * s) @ s.conj().T / count).astype(W.dtype)
+        step -= np.diag(g.mean(1) + np.vecdot(s, bent).real / count)
+        pseudo = (s @ s.T).conj() / count if y.dtype.kind == "c" else np.eye(len(s))
+        step -= np.vecdot(s.conj(), bent)[:, None] / count * pseudo
+        turn = _inverse_root(step @ step.conj().T) @ step
+        yield (W := turn @ W)
+        if abs(turn.diagonal()).min() > 1 - SETTLED:
+            return
+
+
+def by_kurtosis(y: NDArray) -> NDArray:
+    """A demixing matrix for y."""
+    *_, W = islice(_fixed_point(thinned(y).astype(np.result_type(y, float)), False), ITERATIONS)
     return W
+
+
+def from_afar(y: NDArray) -> NDArray:
+    """A demixing matrix for mixtures of so many sources that they look Gaussian. Energies fitted
+    to those have no slope, but this iteration takes long strides however faint the contrast."""
+    steps = islice(_fixed_point(y, True), LONG_SEARCH)
+    return deque(with_progress(steps, LONG_SEARCH, "ICA, searching"), 1).pop()
 
 
 def by_speed(y: NDArray) -> NDArray:

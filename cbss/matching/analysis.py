@@ -12,7 +12,14 @@ from . import orthogonal, views, weighted
 from .defaults import MANY
 from .regression import Pairs, Regression, View
 from .screening import EPSILON, lone, parts, screen
-from .separability import RELIABLE, partners, reliability, taking_turns, unreliable
+from .separability import (
+    RELIABLE,
+    independent_values,
+    partners,
+    reliability,
+    taking_turns,
+    unreliable,
+)
 from .stack import Diagonalization, congruence, diagonals, quantile
 from .summary import Summary
 
@@ -188,7 +195,7 @@ class Analysis:
         """The sources that keep taking turns with another. Frame by frame, two steady tones or
         streams of symbols pass for their sum and difference, which do that."""
         powers = self._frame_powers(solution)[1]
-        pairs = taking_turns(powers)
+        pairs = taking_turns(powers, independent_values(powers).max())
         return (pairs & (pairs.any() and _is_even(powers))).any(1)
 
     def _as_steady_waves(self, tolerance: float, limit: int) -> Solution | None:
@@ -275,12 +282,9 @@ class Analysis:
         ]
         many = len(self.basis.whiten) >= MANY
         regressions = [self._whitened(view, single=many) for view in seen]
-        # Rotations to suit the lags would scatter what power has found among many sources.
-        if (
-            many
-            and trial.rank == self.rank
-            and partners(trial.reliability).min() < len(trial.reliability) / 2
-        ):
+        # Rotations to suit the lags would scatter what power has found.
+        found = partners(trial.reliability).min() < len(trial.reliability) / 2
+        if trial.rank == self.rank and ((many and found) or trial.reliability.min() > CLEAR):
             W = self._resumed(trial)
         else:
             W = self._start(regressions)

@@ -69,7 +69,13 @@ def partners(reliabilities: NDArray) -> NDArray:
     return 1 / reliabilities**2 - 1
 
 
-def taking_turns(powers: NDArray, independent: float = np.inf) -> NDArray:
+def independent_values(y: NDArray) -> NDArray:
+    """About how many each of the signals y, (signals, times), holds."""
+    spread = np.maximum(y.var(1), np.finfo(y.dtype).tiny)
+    return (abs(np.diff(y)) ** 2).sum(1) / spread / 2 + 1
+
+
+def taking_turns(powers: NDArray, independent: float) -> NDArray:
     """The pairs of outputs, from powers (outputs, times), of which one is weak when the other is
     strong. At most so many of the times are `independent`."""
     count = powers.shape[1]
