@@ -11,20 +11,28 @@ from numpy.typing import ArrayLike, NDArray
 from .._support import checks
 from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
-from ..matching.analysis import require_fitting
+from ..matching.analysis import Analysis, require_fitting
 from ..matching.estimator import CorrelationMatching
 from ..matching.separability import unreliable
+from ..matching.summary import Summary
 from ..separator import Separator
 from .refinement import Sources, refined
 from .screening import thinned
 
 MAX_CHANNELS = 1024
+START_WORK = 2**22  # iterations times pairs; among hundreds of sources, matching hardly converges
 
 
 class _Start(CorrelationMatching):
     """Says nothing of what second-order statistics leave mixed, since ICA goes on from there."""
 
     _max_channels = MAX_CHANNELS
+
+    def _analyse(self, summary: Summary) -> Analysis:
+        analysis = super()._analyse(summary)
+        affordable = START_WORK // len(analysis.basis.whiten) ** 2
+        self.max_iterations = min(self.max_iterations, affordable)
+        return analysis
 
     def _report(self, *_: Any) -> None:
         pass

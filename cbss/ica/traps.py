@@ -92,7 +92,7 @@ def _fixed_point(y: NDArray, soft: bool) -> Iterator[NDArray]:
         step -= np.vecdot(s.conj(), bent)[:, None] / count * pseudo
         turn = _inverse_root(step @ step.conj().T) @ step
         yield (W := turn @ W)
-        if abs(turn.diagonal()).min() > 1 - SETTLED:
+        if soft and abs(turn.diagonal()).min() > 1 - SETTLED:  # a trap, too, looks settled
             return
 
 

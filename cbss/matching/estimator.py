@@ -157,8 +157,8 @@ class CorrelationMatching(Separator):
     def _solve(self, summary: Summary, closer: Callable[[], Summary]) -> tuple[Summary, Solution]:
         """The solution, and the summary that it came from. Unless lags are given, `closer`
         is asked for one with lags if it is needed."""
-        stopping = checked_stopping(self.criterion, self.tolerance, self.max_iterations)
         analysis = self._analyse(summary)
+        stopping = checked_stopping(self.criterion, self.tolerance, self.max_iterations)
 
         def look_closer() -> Analysis:
             nonlocal summary

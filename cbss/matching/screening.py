@@ -54,6 +54,7 @@ def lone(powers: NDArray, products: Callable[[int, NDArray], NDArray]) -> NDArra
     ranked, n = np.sort(relative, 0), len(powers)
     loud = relative > APART * np.maximum(ranked[(n - 1) // 2], 1)
     faint = relative < np.minimum(ranked[n // 2], 1) / APART**2
+    faint &= relative >= SILENCE * ranked[-1]  # dropouts keep a little weight, for a lone speaker
     # A slow wave is faint at its crests, but a lead stays loose for a while.
     faint[:, 1:-1] &= faint[:, 2:] & faint[:, :-2]
     faint[:, 1:-1] |= faint[:, 2:] | faint[:, :-2]

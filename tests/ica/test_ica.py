@@ -38,6 +38,11 @@ SOURCES = {
     "Gaussian spectra": lambda: coloured(NOISE, 0.9, 0.4, -0.3),
     "one spectrum": lambda: coloured(sources("Laplace", SAMPLES, 3), 0.97, 0.97, 0.97),
     "a slow wave": lambda: np.hstack([np.sin(T / 2000), sources("Laplace", SAMPLES, 2)]),
+    "a trend": lambda: np.hstack([T, sources("uniform", SAMPLES, 2)]),
+    "a tone": lambda: np.hstack([np.sin(T / 50), sources("Laplace", SAMPLES, 2)]),
+    "bare waveforms": lambda: np.hstack(
+        [np.sin(T / 125), np.sign(np.sin(T / 83)), sawtooth(T / 40)]
+    )[:2000],
     "speech": lambda: speech_like(SAMPLES, 3),
     "one of each": lambda: np.hstack(
         [sources("uniform", SAMPLES, 1), coloured(NOISE[:, :1], 0.9), speech_like(SAMPLES, 1)]
@@ -50,6 +55,9 @@ FAULTS = {
     "dropout": lambda s: (s @ A.T + 5) * ~((T // 2000 == 4) & FIRST),
     "small spikes": lambda s: s @ A.T + 50 * FIRST * (NOISE > 3),
     "loose lead": lambda s: np.where((T // 2000 == 4) & FIRST, 0.01 * NOISE, s @ A.T),
+    "loud lead": lambda s: np.where((T // 2000 == 4) & FIRST, 20 * NOISE, s @ A.T),
+    "knocks": lambda s: s @ A.T + 30 * NOISE * (T % 701 == 0),
+    "short packets": lambda s: (s * (T % 2500 < 600)) @ A.T + 3e-2 * NOISE,
     "silence": lambda s: (s @ A.T) * (T > 6000),
     "offset step": lambda s: s @ A.T + [20, -5, 2] * (T > 7000),
     "drift": lambda s: s @ A.T + [6, -4, 3] * T / SAMPLES,
@@ -115,6 +123,23 @@ def test_sources_that_cannot_be_told_apart_are_named():
         model = cbss.ICA().fit(s @ A.T)
     is_laplace = abs(np.corrcoef(model.transform(s @ A.T).T, s[:, 2])[-1, :3]) > 0.99
     np.testing.assert_array_equal(model.reliability_ > 0.95, is_laplace)
+
+
+def test_gaussians_under_one_envelope_cannot_be_told_apart():
+    envelope = np.random.default_rng(0).uniform(size=(20, 1)).repeat(SAMPLES // 20, 0)
+    with pytest.warns(cbss.SeparabilityWarning):
+        assert cbss.ICA().fit(envelope * NOISE @ A.T).reliability_.max() < 0.75
+
+
+def test_a_trend_under_sensor_noise():
+    s = standardised(np.hstack([T, sources("Laplace", SAMPLES, 2)]))
+    assert index_db(cbss.ICA().fit(with_noise(s @ A.T, 40)), A) < -25
+
+
+@pytest.mark.parametrize("law", ["uniform", "Laplace"])
+def test_so_many_sources_that_their_mixtures_look_gaussian(law):
+    mixing = np.random.default_rng(0).normal(size=(32, 32))
+    assert index_db(cbss.ICA().fit(sources(law, 4000, 32) @ mixing.T), mixing) < -18
 
 
 def test_reliability_tells_the_size_of_the_error():

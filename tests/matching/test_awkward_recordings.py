@@ -103,6 +103,10 @@ def unplugged(rng, x):
     x[5000:9000, 0] = 0.05 * rng.normal(size=4000)
 
 
+def loud_lead(rng, x):
+    x[5000:9000, 0] = 20 * rng.normal(size=4000)
+
+
 def loud_start(rng, x):
     x[:1000] *= 1e4
 
@@ -117,15 +121,16 @@ FAULTS = {
     "300 cells": cells(300, -9999),
     "huge cells": cells(20, 1e30),
     "mild cells": cells(20, 50),
-    **{f.__name__: f for f in (knocks, dropout, unplugged, loud_start, rounded_quiet_passage)},
+    **{
+        f.__name__: f
+        for f in (knocks, dropout, unplugged, loud_lead, loud_start, rounded_quiet_passage)
+    },
 }
-# Among steady sources, a mild fault of one channel looks like a source that only it hears.
-CASES = [("bursts", fault) for fault in FAULTS]
-CASES += [("spectra", fault) for fault in FAULTS if fault not in ("mild cells", "unplugged")]
 
 
 @SEEDS
-@pytest.mark.parametrize(("kind", "fault"), CASES)
+@pytest.mark.parametrize("kind", ["bursts", "spectra"])
+@pytest.mark.parametrize("fault", FAULTS)
 def test_faults_do_not_rule_the_fit(seed, kind, fault):
     rng = np.random.default_rng(seed)
     s = bursts(rng, 3) if kind == "bursts" else coloured(rng, [0.9, 0.4, -0.3])
@@ -212,3 +217,53 @@ def test_sources_that_are_heard_only_now_and_then_over_noise(share):
     s[:40_000] = speech_like(40_000, 3)
     x = s / s[:40_000].std(0) @ mixing.T + 0.03 * np.random.default_rng(0).normal(size=s.shape)
     assert index_db(CorrelationMatching().fit(x), mixing) < -35
+
+
+T = np.arange(SAMPLES)[:, None]
+
+
+@pytest.mark.parametrize("method", [CorrelationMatching, cbss.ICA])
+@pytest.mark.parametrize(
+    "frequencies",
+    [[0.01, 0.13, 0.4], [0.008, 0.012, 0.028], np.array([110, 250, 62.5]) / 1000 * np.pi],
+)
+@pytest.mark.parametrize(("snr_db", "limit"), [(np.inf, -60), (40, -30)])
+def test_tones(method, frequencies, snr_db, limit):
+    A = mixture(np.random.default_rng(0), 3)
+    assert index_db(method().fit(with_noise(np.sin(T * frequencies) @ A.T, snr_db)), A) < limit
+
+
+@SEEDS
+def test_a_trend_is_a_source_if_nothing_else_is_in_its_direction(seed):
+    rng = np.random.default_rng(seed)
+    A = mixture(rng, 3)
+    assert fitted_db(np.hstack([3 * T / SAMPLES, coloured(rng, [0.9, -0.3])]) @ A.T, A) < -30
+
+
+@SEEDS
+@pytest.mark.parametrize("on", [600, 1500])
+def test_packets_over_noise_are_told_apart_by_spectrum_or_not_at_all(seed, on):
+    rng = np.random.default_rng(seed)
+    A, noise, gate = mixture(rng, 3), 0.01 * rng.normal(size=(SAMPLES, 3)), T % 2500 < on
+    assert fitted_db(gate * coloured(rng, [0.9, 0.3, -0.3]) @ A.T + noise, A) < -25
+    with pytest.warns(cbss.SeparabilityWarning):
+        CorrelationMatching().fit(gate * rng.uniform(-1, 1, (SAMPLES, 3)) @ A.T + noise)
+
+
+@SEEDS
+@pytest.mark.parametrize("held", [7, 50])
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
+def test_held_symbols_are_separated_or_marked(seed, held):
+    rng = np.random.default_rng(seed)
+    A = mixture(rng, 3)
+    model = CorrelationMatching().fit(rng.choice([-1.0, 1], (600, 3)).repeat(held, 0) @ A.T)
+    assert index_db(model, A) < -20 or model.reliability_.min() < 0.75
+
+
+@SEEDS
+def test_a_loose_lead_lends_alike_sources_no_reliability(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, (SAMPLES, 2)) @ mixture(rng, 2).T
+    loud_lead(rng, x)
+    with pytest.warns(cbss.SeparabilityWarning):
+        CorrelationMatching().fit(x)
