@@ -12,22 +12,29 @@ from .._support import checks
 from .._support.mne_objects import is_mne, part
 from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
-from ..matching.analysis import require_fitting
+from ..matching.analysis import Analysis, require_fitting
 from ..matching.estimator import CorrelationMatching
-from ..matching.separability import RELIABLE, unreliable
+from ..matching.separability import unreliable
+from ..matching.summary import Summary
 from ..separator import Separator
 from .refinement import Sources, refined
 from .screening import thinned
 from .to_mne import as_mne
 
 MAX_CHANNELS = 1024
-LEFT_OUT = 0.1  # of a recording, when it is fitted again
+START_WORK = 2**22  # iterations times pairs; among hundreds of sources, matching hardly converges
 
 
 class _Start(CorrelationMatching):
     """Says nothing of what second-order statistics leave mixed, since ICA goes on from there."""
 
     _max_channels = MAX_CHANNELS
+
+    def _analyse(self, summary: Summary) -> Analysis:
+        analysis = super()._analyse(summary)
+        affordable = START_WORK // len(analysis.basis.whiten) ** 2
+        self.max_iterations = min(self.max_iterations, affordable)
+        return analysis
 
     def _report(self, *_: Any) -> None:
         pass
@@ -77,7 +84,7 @@ class ICA(Separator):
         up to three times."""
         start = _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
         x = thinned(read(), samples)
-        sources = self._checked(refined(_sources(start), x, thread_count(self.threads)), x)
+        sources = refined(_sources(start), x, thread_count(self.threads))
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(
                 f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "
@@ -90,22 +97,6 @@ class ICA(Separator):
             self._sources = sources
             self._name_channels([])
         return self
-
-    def _checked(self, sources: Sources, x: NDArray) -> Sources:
-        """Standard errors tell of one maximum. Where some sources are unclear there are many, and
-        a source is reliable only if a fresh fit to part of x finds it again."""
-        reliable = sources.reliability > RELIABLE
-        if reliable.all() or not reliable.any():
-            return sources
-        part = x[int(LEFT_OUT * len(x)) :]
-        try:
-            start = _Start(self.n_sources, threads=self.threads).fit(part)
-        except ValueError:  # too few samples or sources are left to confirm anything
-            return sources._replace(reliability=np.minimum(sources.reliability, RELIABLE))
-        again = refined(_sources(start), part, thread_count(self.threads))
-        both = np.vstack([sources.components, again.components]) @ (x - sources.mean).T
-        found = abs(np.corrcoef(both))[: len(reliable), len(reliable) :].max(1)
-        return sources._replace(reliability=np.minimum(sources.reliability, found))
 
     def _fitted(self) -> Sources:
         if self._sources is None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..matching.separability import FEW
 from .energy import Energy, fit_energy
 
 MOST_ROUNDS = 12
@@ -21,11 +22,15 @@ STEPS = 10  # in a round
 REMEMBERED = 7  # steps, by L-BFGS
 HALVINGS = 5  # of a step that raises the cost
 FLATTEST = 0.01  # the least curvature that a pair is taken to have
+DAMPING, MOST_DAMPED = 5, 0.3  # that rises with each step too long, as for dependent sources
 LONGEST_STEP = 0.7  # of a row of E
 SETTLED = 0.01  # the share of the sampling error that is not worth another step
 ROUNDING = 1e-6  # of the cost, per source
 # Fitting finds up to CHANCE / samples of information in Gaussian noise, and that stops falling.
 CHANCE, SURE_FROM = 150, 4096
+STEEP = 10  # the product of a pair's curvatures, which is 1 for Gaussian noise
+TURN, LEAST_CURVED = 0.03, 0.3  # an angle, and the share of the expected curvature along it
+WELL_CURVED = 0.2  # shared pauses inflate what is expected, so no more is asked for
 BLOCKS = 24  # over which the gradient's scatter is taken
 
 
@@ -60,6 +65,7 @@ class Likelihood:
         self.y, self._scores = np.empty_like(z), np.empty_like(z)
         self.W = np.eye(len(z), dtype=np.result_type(z, float))
         self.passes, self.converged = 0, False
+        self._flattest = FLATTEST
 
     def _at(self, W: NDArray) -> Point:
         self.passes, self._evaluated = self.passes + 1, W
@@ -82,7 +88,7 @@ class Likelihood:
         for step, change in reversed(history):
             shares.append(_dot(step, q) / _dot(step, change))
             q = q - shares[-1] * change
-        a, b = pair_solver(at.curvature, FLATTEST)
+        a, b = pair_solver(at.curvature, self._flattest)
         E = (a * q - b * q.conj().T) * self.free
         for (step, change), share in zip(history, reversed(shares)):
             E = E + (share - _dot(change, E) / _dot(step, change)) * step
@@ -95,7 +101,7 @@ class Likelihood:
             point = self._at(at.W - E @ at.W)
             if point.cost < at.cost + ROUNDING * len(E):
                 return point, E
-            E = E / 2
+            E, self._flattest = E / 2, min(DAMPING * self._flattest, MOST_DAMPED)
         return None
 
     def _descend(self, at: Point, least_gain: float) -> Point:
@@ -140,7 +146,21 @@ class Likelihood:
             errors += abs(a * part - b * part.conj().T) ** 2
             information += abs(at.curvature.T * part - part.conj().T) ** 2
         information *= self.z.shape[1] / abs(at.curvature.T)
-        errors[information < CHANCE / min(self.z.shape[1], SURE_FROM)] = 1
-        np.fill_diagonal(errors, 0)
+        # Pure tones leave no scatter, but the cost curves steeply.
+        flat = at.curvature * at.curvature.T < STEEP
+        errors[flat & (information < CHANCE / min(self.z.shape[1], SURE_FROM))] = 1
         powers = np.vecdot(self.y, self.y).real
+        if len(a) <= FEW:
+            errors[self._turn_freely(at, flat)] = 1
+        np.fill_diagonal(errors, 0)
         return errors * powers / powers[:, None]
+
+    def _turn_freely(self, at: Point, pairs: NDArray) -> NDArray:
+        """Those of the pairs whose cost curves far less than it would if they were independent.
+        Gaussian sources that share one envelope have heavy tails however they are mixed."""
+        turn = TURN * (np.triu(pairs, 1) * 1.0 - np.tril(pairs, -1))
+        if not turn.any():
+            return pairs & False
+        change = (self._at(at.W + turn @ at.W).gradient - at.gradient).real * turn / TURN**2
+        expected = np.minimum(at.curvature + at.curvature.T - 2, WELL_CURVED)
+        return pairs & (change + change.T < LEAST_CURVED * expected)
