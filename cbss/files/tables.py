@@ -1,142 +1,136 @@
 """Text tables, as people and spreadsheets save them."""
 
+import csv
+import io
 import itertools
 import re
-from collections.abc import Iterator
+import statistics
+from collections.abc import Collection
 from pathlib import Path
+from typing import TextIO
 
 import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
 
-from . import cells
-from .cells import Row
-from .recording import Recording, numbered, upright
+from . import clocks, table_values
+from . import table_layout as layout
+from .recording import Recording
 
 MAX_BYTES = 2**30
-COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # but not an error cell, such as #N/A
-ROWS_AT_ONCE = 20_000
-CLOCK_NAME = re.compile(r"\W*(t|n|time\w*|sec\w*|index|idx|samples?|zeit|temps)\b.*", re.IGNORECASE)
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: numbers are no language to rank by
+SAMPLE_BYTES = 2**16
+SAMPLE_LINES = 1000  # more than any heading, or than a table with its channels in rows
+WIDE = 16  # with more columns than this, and fewer rows, the rows are the channels
+MOST_MARKS = 10  # a longer run of values up to the last row is a channel that starts late
+# A column full of these is numbers that could not be read, rather than text.
+NUMERAL = re.compile(r"[-+]?(inf\w*|\d+([,' \xa0\u202f]\d+|\.\d{3})*([.,]\d+)?(e[-+]?\d+)?)", re.I)
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _open(path: Path) -> TextIO:
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"text tables are limited to {MAX_BYTES >> 30} GiB; use NPY or WAV")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    with open(path, "rb") as file:  # ASCII says nothing about the encoding
+        blocks = iter(lambda: file.read(SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+        while not sample[-1:].isascii() and (more := file.read(2)):  # end on a whole character
+            sample += more
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS)
+    if not matches:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return [(k, line) for k, line in enumerate(str(text).splitlines(), 1) if line.strip()]
+    encoding = min((match.encoding for match in matches), key=ENCODINGS.index)
+    return open(path, encoding=encoding, errors="replace")
 
 
-def _is_data(row: list[str]) -> bool:
-    """Once a row begins with a number, a cell that is not one is an error and not a heading."""
-    first = next(filter(None, row))
-    if cells.is_timestamp(first):
-        return any(map(cells.is_number, row[1:]))
-    return cells.is_number(first)
+def _head(file: TextIO) -> list[str]:
+    file.seek(0)
+    return [table_values.plain(line) for line in itertools.islice(file, SAMPLE_LINES)]
 
 
-def _heading(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
-    """The rows above the data, and the data."""
-    above: list[Row] = []
-    for row in rows:
-        if _is_data(row[1]):
-            return above, itertools.chain([row], (r for r in rows if not COMMENT.match(r[1][0])))
-        above.append(row)
-    raise ValueError("it has no rows of numbers")
+def _rows(lines: list[str], delimiter: str) -> dict[int, layout.Row]:
+    rows = enumerate((layout.split(line, delimiter) for line in lines), 1)
+    return {n: row for n, row in rows if any(row)}
 
 
-def _is_numbering(row: list[str]) -> bool:
-    """Unnamed columns are often headed 0, 1, 2 and so on."""
-    labels = [cell for cell in row if cells.is_number(cell)]
-    return len(labels) > 1 and labels == [str(k) for k in range(len(labels))]
+def _turned(rows: list[layout.Row], notes: list[str]) -> TextIO | None:
+    """A table with its channels in rows, written again with tabs and its channels in columns."""
+    body = (row for row in rows if not layout.COMMENT.match(row[0]))
+    rows = list(itertools.dropwhile(lambda row: sum(map(bool, row)) <= WIDE, body))
+    if not rows or len(rows) >= statistics.median(map(len, rows)):
+        return None
+    notes.append(f"Took the {len(rows)} rows as channels.")
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+    writer.writerows(itertools.zip_longest(*rows, fillvalue=""))
+    return file
 
 
-def _split_off_header(above: list[Row], rows: Iterator[Row]) -> tuple[list[Row], list[Row]]:
-    """Settles the rows on the border. Returns those above, and the first few of the data."""
-    first = list(itertools.islice(rows, 20))
-    if len(first) > 1 and not above and _is_numbering(first[0][1]):
-        return first[:1], first[1:]
-    last = above[-1][1] if above else []
-    values = [cell for cell in last[1:] if cells.is_number(cell)]
-    named = values == [str(k + 1) for k in range(len(values))] or _is_numbering(last)
-    if (
-        len(last) == len(first[0][1])
-        and len(values) == len(last) - 1
-        and not (named or COMMENT.match(last[0]))
-    ):
-        return above[:-1], above[-1:] + first  # data with a bad first cell
-    return above, first
+def _sparseness(present: NDArray, fullest: int) -> str | None:
+    filled = np.count_nonzero(present)
+    if 2 * filled >= fullest and filled:
+        return None
+    if filled > MOST_MARKS and present[present.argmax() :].mean() > clocks.MOSTLY:
+        return None
+    return f"only {filled} of its {len(present)} cells are filled" if filled else "it is empty"
 
 
-def _values(rows: Iterator[Row], width: int, columns: list[int]) -> NDArray:
-    pieces = []
-    while piece := list(itertools.islice(rows, ROWS_AT_ONCE)):
-        for number, row in piece:
-            if not columns[-1] < len(row) <= width:
-                raise ValueError(f"row {number} has {len(row)} values, but the first has {width}")
-        pieces.append(cells.numbers([(number, [row[k] for k in columns]) for number, row in piece]))
-    return np.concatenate(pieces)
+def read(
+    path: Path, header: bool | None = None, decimal: str | None = None, wanted: Collection[str] = ()
+) -> Recording:
+    """Columns named in `wanted` are kept even if they look like clocks or markers."""
+    notes: list[str] = []
+    with _open(path) as file:
+        lines = _head(file)
+        delimiter, row, column = layout.find_delimiter(lines, decimal), "row", "column"
+        sample = _rows(lines, delimiter)
+        if len(lines) < SAMPLE_LINES and (turned := _turned(list(sample.values()), notes)):
+            file, delimiter, row, column = turned, "\t", "column", "row"
+            sample = _rows(_head(file), delimiter)
+        heads, first = layout.find_header(sample, delimiter, header, row, notes)
+        above = sample.get(first - 1, [])
+        sample = {n: r for n, r in sample.items() if n >= first and not layout.COMMENT.match(r[0])}
+        if delimiter == "," and decimal is None:
+            layout.refuse_split_decimals(sample, heads or above, notes)
+        widths = [len(cells) for cells in sample.values()] or [1]
+        width = max(len(heads), widths[0], statistics.mode(widths))
+        file.seek(0)
+        for _ in range(first - 1):
+            file.readline()
+        columns, unread = table_values.parse(file, first, delimiter, width, decimal, row)
 
-
-def _is_clock(column: NDArray, name: str) -> bool:
-    """No signal rises at every sample. A column named like a clock may also stand still."""
-    steps = np.diff(column.real)
-    if len(steps) < 3 or column[-1] == column[0]:
-        return False
-    return bool((steps >= 0).all() and (CLOCK_NAME.fullmatch(name) or (steps > 0).all()))
-
-
-def _rate(column: NDArray, name: str) -> float | None:
-    step = float((column[-1] - column[0]).real) / (len(column) - 1)
-    milliseconds = re.search(r"(\b|_)ms\b", name.lower())
-    return (
-        float(f"{1000 / step if milliseconds else 1 / step:.6g}")
-        if milliseconds or step < 1
-        else None
-    )
-
-
-def _refuse_split_decimals(x: NDArray, lines: list[tuple[int, str]]) -> None:
-    whole = x.shape[1] == 2 and (x == x.round()).all() and (x[:, 1] >= 0).all()
-    for number, line in lines[:1000] if whole else ():
-        if re.fullmatch(r"-0,\d+|-?\d+,0\d+", line.strip()):
+    heads += [""] * (width - len(heads))
+    names = [head.split("\n")[0] or f"{column} {k}" for k, head in enumerate(heads, 1)]
+    finite = np.isfinite(columns)
+    counts = [int(np.count_nonzero(mask)) for mask in finite]
+    kinds = list(map(clocks.kind, columns, heads))
+    fullest = max((count for count, kind in zip(counts, kinds) if not kind), default=0)
+    kept, rate = [], None
+    for k, (name, why) in enumerate(zip(names, kinds)):
+        present = ~np.isnan(columns[k]) if k in unread else finite[k]
+        n, cell = unread.get(k, (0, ""))
+        is_text = 2 * counts[k] < np.count_nonzero(present) and not NUMERAL.fullmatch(cell)
+        if is_text:
+            why = f"it holds text, such as {cell[:40]!r} in {row} {n}"
+        why = why or _sparseness(present, fullest)
+        if cell and (name in wanted or not why or (kinds[k] and not is_text)):
+            remedy = "give --decimal" if layout.GROUPED.fullmatch(cell) else "correct or empty it"
             raise ValueError(
-                f"row {number}: {line!r} looks like one number with a decimal comma, not two; "
-                "save it with decimal points"
+                f"{row} {n}: {cell[:40]!r} in {name!r} is not a finite number; {remedy}"
             )
-
-
-def read(path: Path) -> Recording:
-    lines = _lines(path)
-    delimiter = cells.find_delimiter(lines)
-    above, rows = _heading(cells.split(lines, delimiter))
-    above, first = _split_off_header(above, rows)
-    width = len(first[0][1])
-    columns = [
-        k
-        for k in range(width)
-        if any(cells.is_number(cell) for _, row in first for cell in row[k : k + 1])
-    ]
-    notes = [
-        f"Left out column {k + 1}: it holds timestamps or text."
-        for k in range(width)
-        if k not in columns and first[0][1][k]
-    ]
-    values = _values(itertools.chain(first, rows), width, columns or [0])
-    if delimiter == ",":
-        _refuse_split_decimals(values, lines)
-    x = upright(values, notes)
-
-    headers = ([name for name in row if name != "#"] for _, row in above if x.shape == values.shape)
-    header = next(
-        ([row[k] for k in columns] for row in headers if len(row) == width), numbered(x.shape[1])
-    )
-    names = [name.lstrip("# ") or default for name, default in zip(header, numbered(x.shape[1]))]
-    clocks = [k for k, name in enumerate(names) if _is_clock(x[:, k], name)]
-    notes += [f"Left out {names[k]!r}: it is a time or an index." for k in clocks]
-    rate = next(filter(None, (_rate(x[:, k], names[k]) for k in clocks)), None)
-    kept = [k for k in range(len(names)) if k not in clocks]
+        if rate is None and clocks.is_time(heads[k]) and (is_text or kinds[k]):
+            rate, remark = (
+                clocks.rate_of_stamps([cells[k] for cells in sample.values() if k < len(cells)])
+                if is_text
+                else clocks.rate_of_numbers(columns[k].real, heads[k])
+            )
+            why = f"{why}; {remark}"
+        if not why or (name in wanted and counts[k]):
+            kept.append(k)
+        elif heads[k] or present.any():
+            notes.append(f"Left out {name!r}: {why}.")
     if not kept:
-        raise ValueError("it has no column besides the time")
-    return Recording.of(x[:, kept], [names[k] for k in kept], rate, notes)
+        raise ValueError(" ".join(["it has no column of signal.", *notes, "--channels keeps one."]))
+    named = any(heads) or any(name in wanted for name in names)
+    adjacent = kept[-1] - kept[0] == len(kept) - 1  # then a view spares a copy
+    x = columns[kept[0] : kept[-1] + 1] if adjacent else columns[kept]
+    return Recording.of(x.T, [names[k] for k in kept] if named else None, rate, notes)
