@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._support import checks, text
+from ._support import checks, scalp, text
 from ._support.figures import axes_or_new, literal_text, new_figure
 from .adaptive.stream import Trajectory
 from .measures.indices import separation_index
 
-__all__ = ["constellations", "convergence", "mixing", "signals"]
+__all__ = ["constellations", "convergence", "leading", "mixing", "signals", "sources"]
 
 MOST_POINTS = 4000
 MOST_CONSTELLATIONS = 16
+LEADING = 8
+SPECTRUM_SEGMENT = 1024
 
 
 def _envelope(x: NDArray) -> tuple[NDArray, NDArray]:
@@ -26,8 +28,8 @@ def _envelope(x: NDArray) -> tuple[NDArray, NDArray]:
     return starts.repeat(2), extremes.reshape(-1, x.shape[1])
 
 
-def _label_rows(ax: Any, names: Sequence[Any]) -> None:
-    stride = -(-len(names) // 32)
+def _label_rows(ax: Any, names: Sequence[Any], most: int = 32) -> None:
+    stride = -(-len(names) // most)
     ax.set_yticks(range(0, len(names), stride), names[::stride], fontsize="small")
 
 
@@ -50,6 +52,99 @@ def signals(
         _label_rows(ax, names if names and title == "channels" else rows)
         ax.set(title=title, xlabel="seconds" if rate else "samples", ylim=(len(rows) - 0.5, -0.5))
         ax.margins(x=0)
+    return figure
+
+
+def leading(separator: Any) -> list[int]:
+    """The sources that `sources` draws by default.
+
+    Parameters
+    ----------
+    separator : Separator
+        A fitted one.
+
+    Returns
+    -------
+    list of int
+        Up to eight, the one with the most power in the channels first.
+    """
+    sizes = np.linalg.norm(separator.mixing_.astype(complex), axis=0)
+    return np.argsort(-sizes, kind="stable")[:LEADING].tolist()
+
+
+def _spectrum(ax: Any, signal: NDArray, rate: float | None) -> None:
+    from scipy.signal import welch
+
+    length = min(SPECTRUM_SEGMENT, max(len(signal) // 8, 2))
+    frequencies, power = welch(
+        signal, rate or 1, nperseg=length, return_onesided=np.isrealobj(signal)
+    )
+    order = np.argsort(frequencies)
+    ax.plot(frequencies[order], text.decibels(power[order]), linewidth=0.8)
+    ax.set_ylabel("dB", fontsize="small")
+    ax.grid(alpha=0.3)
+
+
+@literal_text
+def sources(
+    separator: Any,
+    y: ArrayLike,
+    rate: float | None = None,
+    names: Sequence[str] | None = None,
+    shown: Sequence[int] | None = None,
+    reliability: ArrayLike | None = None,
+    info: Any = None,
+    figure: Any = None,
+) -> Any:
+    """A row for each leading source: its trace, reliability, spectrum and weight in each channel.
+
+    Parameters
+    ----------
+    separator : Separator
+        A fitted one.
+    y : array_like
+        Its outputs, (samples, sources).
+    rate : float, optional
+        Samples per second.
+    names : sequence of str, optional
+        Of the channels. With standard EEG labels, and MNE installed, weights are scalp maps.
+    shown : sequence of int, optional
+        The sources to draw; by default the `leading` ones.
+    reliability : array_like, optional
+        By default the separator's `reliability_`, if it has one.
+    info : mne.Info, optional
+        Gives the positions of channels whose labels are not standard.
+    figure : matplotlib.figure.Figure, optional
+        To draw on.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    A = separator.mixing_
+    outputs, shown = checks.signals(y, A.shape[1], least=1), shown or leading(separator)
+    names = names or separator._columns or list(map(str, range(len(A))))
+    reliability = getattr(separator, "reliability_", None) if reliability is None else reliability
+    layout = scalp.layout(names, info) if np.isrealobj(A) else None
+    figure = figure or new_figure(11, 0.8 + 1.25 * len(shown))
+    rows = figure.subplots(len(shown), 3, squeeze=False, width_ratios=[5, 2, 1.4])
+    times, traces = _envelope(outputs[:, shown].real)
+    for k, trace, (left, middle, right) in zip(shown, traces.T, rows):
+        left.plot(times / (rate or 1), trace, linewidth=0.5)
+        trust = "" if reliability is None else f", reliability {np.asarray(reliability)[k]:.2f}"
+        left.set_title(f"source {k}{trust}", fontsize="medium", loc="left")
+        _spectrum(middle, outputs[:, k], rate)
+        if layout:
+            layout.draw(A[:, k], right)
+        else:
+            right.barh(range(len(A)), A[:, k] if np.isrealobj(A) else abs(A[:, k]))
+            _label_rows(right, names, most=6)
+            right.invert_yaxis()
+        for ax in left, middle:
+            ax.margins(x=0)
+            ax.tick_params(labelbottom=k == shown[-1], labelsize="small")
+    rows[-1, 0].set_xlabel("seconds" if rate else "samples")
+    rows[-1, 1].set_xlabel("Hz" if rate else "cycles per sample")
     return figure
 
 

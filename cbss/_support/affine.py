@@ -8,15 +8,10 @@ from . import checks
 PIECE = 2**15  # values, which stay in cache
 
 
-def _surely_finite(values: NDArray) -> bool:
-    """A dot product finds NaN and infinity soonest, though it may also overflow."""
-    return np.vdot(values, values).real < np.inf
-
-
 def affine(x: NDArray, before: NDArray | None, matrix: NDArray, after: NDArray | None) -> NDArray:
     """(x - before) @ matrix.T + after"""
     plain = x.dtype is matrix.dtype and before is not None and after is None
-    if plain and x.size <= PIECE // 4 and _surely_finite(x):
+    if plain and x.size <= PIECE // 4 and checks.surely_finite(x):
         return np.dot(x - before, matrix.T)
     dtype = np.result_type(checks.working_dtype(x.dtype), matrix.dtype)
     out, transposed = np.empty((len(x), len(matrix)), dtype), matrix.T.astype(dtype, order="C")
@@ -29,7 +24,7 @@ def affine(x: NDArray, before: NDArray | None, matrix: NDArray, after: NDArray |
     for start in range(0, len(x), rows):
         piece, result = x[start : start + rows], out[start : start + rows]
         centred = np.subtract(piece, offsets[: len(piece)], dtype=dtype)
-        if not _surely_finite(centred.ravel("K")):
+        if not checks.surely_finite(centred):
             checks.require_finite(piece, first_sample=start)
         np.matmul(centred, transposed, out=result)
         if shifts is not None:

@@ -80,6 +80,12 @@ def chunks(x: NDArray, values: int = 1 << 18) -> Iterator[slice]:
     return (slice(start, start + rows) for start in range(0, len(x), rows))
 
 
+def surely_finite(x: NDArray) -> bool:
+    """A dot product finds NaN and infinity soonest, though it may also overflow."""
+    values = x.ravel("K")
+    return np.vdot(values, values).real < np.inf
+
+
 def require_finite(x: NDArray, dtype: np.dtype | None = None, first_sample: int = 0) -> None:
     """Refuses NaN and infinity, and values that `dtype` cannot hold."""
     for rows in chunks(x):

@@ -1,5 +1,6 @@
 """What several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,27 @@ rate_option = click.option(
     type=click.FloatRange(0, min_open=True),
     help="Samples per second, if the input lacks it.",
 )
+output_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=FILE,
+    help="A .wav, .flac, .edf, .bdf, .fif, .npy, .cf32 or .csv file.",
+)
 force_option = click.option("-f", "--force", is_flag=True, help="Replace files that exist.")
 
 
-def refuse_to_overwrite(paths: list[Path], force: bool) -> None:
+def refuse_to_overwrite(paths: list[Path], force: bool, inputs: Iterable[Path] = ()) -> None:
+    inputs = [path for path in inputs if path.exists()]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("two of the outputs have the same name")
     for path in paths:
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder")
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise FileExistsError(f"{path} is an input, which not even --force replaces")
         if path.exists() and not force:
             raise FileExistsError(f"{path} exists; give --force to replace it, or another name")
 

@@ -7,16 +7,26 @@ from numpy.typing import NDArray
 
 from .. import plot
 from .._support.figures import new_figure
+from .._support.mne_objects import is_mne
 from ..adaptive.stream import Trajectory
 from ..files.recording import Recording
-from ..measures.dependence import coherence
 from ..measures.indices import separation_index
+from .fitting import Fit
+from .samples import GoodSamples
+from .selection import Applied
 
 LISTED_SOURCES = 12
 NOT_INSTANTANEOUS = (
     "This input is not an instantaneous mixture: it has delays or echoes, as a recording made in\n"
     "a room does. No instantaneous method separates it, so the outputs are still mixed."
 )
+SHELL_TERMS = {
+    "x has": "it has",
+    "x holds": "it holds",
+    " (see reliability_)": "",
+    "set n_sources": "give --sources",
+    "n_sources": "--sources",
+}
 
 
 def describe_input(recording: Recording) -> str:
@@ -44,42 +54,47 @@ def _convergence(model: Any, trajectory: Trajectory | None) -> str:
     return ""
 
 
-def describe_sources(model: Any, trajectory: Trajectory | None, y: NDArray, is_audio: bool) -> str:
+def describe_sources(fit: Fit) -> str:
+    model = fit.model
     powers = (abs(model.mixing_.astype(complex)) ** 2).sum(0)
     shares = [f"{k}: {share:.1%}" for k, share in enumerate(powers / powers.sum())]
     more = f", and {len(shares) - LISTED_SOURCES} more" * (len(shares) > LISTED_SOURCES)
     rank = f"Rank {model.rank_}; " if hasattr(model, "rank_") else ""
     count = "1 source" if len(shares) == 1 else f"{len(shares)} sources"
-    lines = [f"{rank}{count}. {_convergence(model, trajectory)}".rstrip()]
+    lines = [f"{rank}{count}. {_convergence(model, fit.trajectory)}".rstrip()]
     lines.append(f"Share of the power, by source: {', '.join(shares[:LISTED_SOURCES])}{more}.")
-    if len(shares) == 1:
-        copies = "The channels are copies of one signal: there is nothing to separate."
-        return "\n".join(lines + [copies] * (model.rank_ == 1))
-    left = coherence(y)
-    if problem := getattr(model, "problem_", None):
-        verdict = f"but {problem.removesuffix('.')}"
-    elif left.is_low:
-        verdict = "they look well separated"
-    else:
-        verdict = (
-            "they are not independent"
-            if is_audio
-            else "biosignals keep some even when well separated"
-        )
-    lines.append(f"Coherence left between the outputs: {left.total:.3f} of 1; {verdict}.")
-    return "\n".join(lines + [NOT_INSTANTANEOUS] * (is_audio and left.shows_delays))
+    if getattr(model, "rank_", None) == 1:
+        lines.append("The channels are copies of one signal: there is nothing to separate.")
+    return "\n".join(lines)
+
+
+def in_shell_terms(message: str) -> str:
+    for python, shell in SHELL_TERMS.items():
+        message = message.replace(python, shell)
+    return message
 
 
 def overview(
-    model: Any, trajectory: Trajectory | None, recording: Recording, x: NDArray, y: NDArray
+    fit: Fit,
+    applied: Applied,
+    samples: GoodSamples,
+    reliability: NDArray | None,
+    removed: list[int],
 ) -> Any:
-    heights = [min(9, 2 + 0.4 * recording.channels), 3.2] + [3] * np.iscomplexobj(y)
+    model, recording, names = fit.model, samples.recording, samples.names
+    x = samples.loudest_stretch()
+    y = applied.transform(x)
+    shown = list(dict.fromkeys([*removed, *plot.leading(model)]))[: 2 * plot.LEADING]
+    heights = [0.8 + 1.25 * len(shown), min(9, 2 + 0.4 * len(names)), 3.2]
+    heights += [3] * np.iscomplexobj(y)
     figure = new_figure(11, sum(heights))
-    top, middle, *bottom = figure.subfigures(len(heights), height_ratios=heights)
-    plot.signals(x, y, recording.rate, recording.names, top)
-    history = model if hasattr(model, "costs_") else trajectory
-    axes = middle.subplots(1, 1 + (history is not None), squeeze=False)[0]
-    plot.mixing(model, recording.names, axes[0])
+    top, upper, lower, *bottom = figure.subfigures(len(heights), height_ratios=heights)
+    info = recording.original.info if is_mne(recording.original) else None
+    plot.sources(model, y, recording.rate, names, shown, reliability, info, top)
+    plot.signals(x, y, recording.rate, names, upper)
+    history = model if hasattr(model, "costs_") else fit.trajectory
+    axes = lower.subplots(1, 1 + (history is not None), squeeze=False)[0]
+    plot.mixing(model, names, axes[0])
     if history is not None:
         plot.convergence(history, ax=axes[1])
     for panel in bottom:

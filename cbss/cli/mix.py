@@ -6,17 +6,19 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support import checks
 from ..files import reading, writing
+from ..files.output import Output
 from ..files.recording import numbered
 from .common import (
     EXISTING_FILE,
-    FILE,
     force_option,
+    output_option,
     parse_matrix,
     rate_option,
     refuse_to_overwrite,
 )
-from .passes import read_through, write_through
+from .passes import changed, read_through
 
 
 def _random_matrix(n: int, seed: int) -> NDArray:
@@ -28,7 +30,7 @@ def _random_matrix(n: int, seed: int) -> NDArray:
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=EXISTING_FILE)
-@click.option("-o", "--output", required=True, type=FILE, help="A .wav, .flac, .npy or .csv file.")
+@output_option
 @click.option("--matrix", help="One row per channel, as in '1,0.9;0.7,1'; by default random.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @rate_option
@@ -42,23 +44,25 @@ def mix(
     force: bool,
 ) -> None:
     """Make a test mixture of clean files, brought to one level and cut to the shortest."""
-    refuse_to_overwrite([output], force)
     recording = reading.read(inputs, cut=True)
+    refuse_to_overwrite([output], force, recording.files)
     recording.rate, n = rate or recording.rate, recording.channels
     if n < 2:
         raise ValueError("a mixture needs at least two signals")
     A = parse_matrix(matrix) if matrix else _random_matrix(n, seed)
     if A.shape[1] != n or not np.isfinite(A).all():
         raise ValueError(f"--matrix needs {n} finite numbers in each row, one for each signal")
-    writing.check(output, recording.rate, np.iscomplexobj(A @ recording.head(1)[0]))
-    energies = sum(
-        (abs(block * 1.0) ** 2).sum(0, dtype=float)
-        for block in read_through(recording, "measuring")
-    )
+
+    def mixed_by(matrix: NDArray) -> Output:
+        new = {"names": numbered(len(A)), "units": [], "thinned": [], "original": None}
+        return changed(recording, lambda block: block @ matrix.T, [], True, **new)
+
+    writing.check(output, mixed_by(A).recording)
+    energies, seen = np.zeros(n), 0
+    for block in read_through(recording, "measuring"):
+        checks.require_finite(block, first_sample=seen)
+        energies, seen = energies + (abs(block * 1.0) ** 2).sum(0, dtype=float), seen + len(block)
     if not np.all(energies):
         raise ValueError(f"{recording.names[np.argmin(energies)]} is silent")
-    scaled = A / np.sqrt(energies / recording.samples)
-    write_through(
-        recording, lambda block: block @ scaled.T, numbered(len(A)), [output], keep_balance=True
-    )
-    click.echo(f"Wrote {output}, mixed by\n{A.round(3)}")
+    notes = writing.write([output], mixed_by(A / np.sqrt(energies / recording.samples)))
+    click.echo("\n".join([*notes, f"Wrote {output}, mixed by", str(A.round(3))]))

@@ -1,78 +1,189 @@
 """`cbss separate`"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 from numpy.typing import NDArray
 
-from .._support import checks
+from .._support import checks, labels
 from .._support.extras import require
 from .._support.figures import save_figure
-from ..adaptive.stream import Trajectory
 from ..files import reading, writing
+from ..files.output import Output
 from ..files.recording import Recording
-from ..ica.estimator import ICA
-from ..matching.estimator import CorrelationMatching
 from ..separator import Separator
-from . import findings
-from .common import EXISTING_FILE, FILE, SAFE, force_option, rate_option, refuse_to_overwrite
-from .passes import read_through, write_through
-
-EXAMINED_VALUES = 2**20
-TRAJECTORY_POINTS = 200
-
-
-def _fit_adaptive(model: Any, recording: Recording) -> Trajectory:
-    least = model.least_samples(recording.channels)
-    checks.enough_samples(recording.head(least), least)
-    model.check_channels(read_through(recording, "checking"))
-    history, step = [], -(-recording.samples // TRAJECTORY_POINTS)
-    for block in read_through(recording, "fitting"):
-        for start in range(0, len(block), step):
-            model.partial_fit(block[start : start + step])
-            history.append((model.n_samples_seen_, model.components_, model.mean_))
-    return Trajectory(np.empty(0), *map(np.array, zip(*history)))
+from . import findings, fitting, results, selection
+from .common import (
+    EXISTING_FILE,
+    FILE,
+    force_option,
+    output_option,
+    rate_option,
+    refuse_to_overwrite,
+)
+from .samples import GoodSamples
+from .selection import Applied
+from .verdict import judge
 
 
-def _fit(method: str, sources: int | None, recording: Recording) -> tuple[Any, Trajectory | None]:
-    if method in SAFE:
-        model = SAFE[method](n_sources=sources)
-        return model, _fit_adaptive(model, recording)
-    model = (ICA if method == "ica" else CorrelationMatching)(n_sources=sources)
-    return model.fit_blocks(lambda: read_through(recording, "fitting"), recording.samples), None
+@dataclass
+class Request:
+    """The command line, but for what only the reader needs."""
+
+    inputs: tuple[Path, ...]
+    output: Path
+    method: str
+    sources: int | None
+    channels: str | None
+    highpass: float | None
+    split: bool
+    remove: str | None
+    remove_like: str | None
+    model: Path | None
+    save_model: Path | None
+    plot: Path | None
+    rate: float | None
+    force: bool
+
+    @property
+    def cleans(self) -> bool:
+        return bool(self.remove or self.remove_like)
+
+    @property
+    def extras(self) -> list[Path]:
+        return [path for path in (self.save_model, self.plot) if path]
+
+    def checked_paths(self, output: Output, recording: Recording) -> list[Path]:
+        paths = results.paths(output, self.output, self.split)
+        inputs = recording.files + ([self.model] if self.model else [])
+        refuse_to_overwrite(paths + self.extras, self.force, inputs)
+        writing.check(self.output, output.recording, self.split)
+        return paths
 
 
-def _loudest_stretch(recording: Recording) -> NDArray:
-    """Of the first few, in case the recording opens with silence."""
-    stretches = zip(range(4), recording.blocks(EXAMINED_VALUES // recording.channels))
-    return max(
-        (block for _, block in stretches),
-        key=lambda b: len(b) * np.var(b[::7] - b[0], dtype=np.result_type(b, float)).real,
-    )
-
-
-def _sources_to_remove(text: str | None) -> list[int]:
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
-        return list(map(int, text.split(","))) if text else []
-    except ValueError:
-        raise ValueError(f"--remove takes source numbers, as in 0,3, not {text!r}") from None
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {findings.in_shell_terms(str(error))}") from None
+
+
+def _check_ahead(request: Request, recording: Recording, picks: list[int], saved: Any) -> None:
+    """Whatever can fail without a fit does so before it."""
+    if len(picks) < 2:
+        what = "is mono, with" if recording.channels == 1 else "has only"
+        hint = " ".join(["", *recording.notes])
+        raise ValueError(
+            f"{request.inputs[0]} {what} one channel to fit; separation needs at least two.{hint}"
+        )
+    if request.highpass and not recording.rate:
+        raise ValueError("--highpass needs a sample rate; give --rate")
+    if request.highpass and recording.rate and request.highpass >= recording.rate / 2:
+        raise ValueError(f"--highpass must be under half the rate, {recording.rate / 2:g} Hz")
+    count = len(saved.components_) if saved else min(request.sources or len(picks), len(picks))
+    for k in selection.source_numbers(request.remove):
+        checks.whole_number(k, "a source's number", 0, count - 1)
+
+    def unchanged(block: NDArray) -> NDArray:
+        return block
+
+    if request.cleans:
+        request.checked_paths(
+            results.cleaned(recording, unchanged, picks, request.output), recording
+        )
+    else:
+        request.checked_paths(results.sources(recording, unchanged, count), recording)
+
+
+def _report(fit: fitting.Fit, applied: Applied, samples: GoodSamples) -> NDArray | None:
+    """Returns the reliability of each source on this recording."""
+    click.echo(findings.describe_sources(fit))
+    if len(fit.model.components_) == 1:
+        return None
+    verdict = judge(fit, applied.transform(samples.excerpt))
+    if verdict.problem:
+        click.echo(f"Warning: {findings.in_shell_terms(verdict.problem)}", err=True)
+    click.echo(verdict)
+    if verdict.has_delays and samples.recording.audio_format:
+        click.echo(findings.NOT_INSTANTANEOUS)
+    return verdict.reliability
+
+
+def _to_remove(request: Request, applied: Applied, references: list[int]) -> list[int]:
+    removed = selection.source_numbers(request.remove)
+    for channel in references:
+        alike = applied.sources_like(channel)
+        found = ", ".join(f"source {k} (correlation {r:.2f})" for k, r in alike.items())
+        click.echo(f"Removing what is like {applied.recording.names[channel]}: {found}.")
+        removed += alike
+    return list(dict.fromkeys(removed))
+
+
+def _run(request: Request, options: reading.Options) -> None:
+    recording, wanted = reading.read(request.inputs, options), list(options.wanted)
+    recording.rate = request.rate or recording.rate
+    saved = request.model and Separator.load(request.model)
+    with _blaming(request.inputs[0]):
+        if saved:
+            picks = selection.channels_of_model(recording, wanted, saved)
+        else:
+            picks = selection.channels(recording, wanted)
+        references = labels.find_all(selection.words(request.remove_like), recording.names)
+    _check_ahead(request, recording, picks, saved)
+    click.echo(findings.describe_input(recording))
+
+    with _blaming(request.inputs[0]):
+        samples = GoodSamples(recording, picks, request.highpass)
+        for note in samples.notes():
+            click.echo(note)
+        if saved:
+            fit = fitting.Fit(saved, is_saved=True)
+        else:
+            fit = fitting.fit(request.method, request.sources, samples)
+        applied = Applied(fit.model, recording, picks)
+        reliability = _report(fit, applied, samples)
+        removed = _to_remove(request, applied, references)
+
+    if request.cleans:
+        output = results.cleaned(
+            recording, lambda block: applied.cleaned(block, removed), picks, request.output
+        )
+    else:
+        output = results.sources(recording, applied.sources, len(fit.model.components_))
+    paths = request.checked_paths(output, recording)
+    for note in writing.write(paths, output):
+        click.echo(note)
+    if request.save_model:
+        fit.model.save(request.save_model)
+    if request.plot:
+        save_figure(findings.overview(fit, applied, samples, reliability, removed), request.plot)
+    written = [str(paths[0])] if len(paths) == 1 else [f"{paths[0]} to {paths[-1]}"]
+    click.echo(f"Wrote {', '.join(written + list(map(str, request.extras)))}.")
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=EXISTING_FILE)
-@click.option("-o", "--output", required=True, type=FILE, help="A .wav, .flac, .npy or .csv file.")
+@output_option
 @click.option(
-    "-m",
-    "--method",
-    type=click.Choice(["correlation", "ica", *SAFE], case_sensitive=False),
-    default="correlation",
+    "-m", "--method", type=click.Choice(fitting.METHODS, case_sensitive=False), default="ica"
 )
 @click.option("-n", "--sources", type=click.IntRange(1), help="How many; by default the rank.")
+@click.option("--channels", metavar="Fp1,Cz,4-9", help="Fit these, by name or by number from 0.")
+@click.option(
+    "--highpass",
+    type=click.FloatRange(0, min_open=True),
+    metavar="HZ",
+    help="Fit on what is above this; the output is not filtered.",
+)
 @click.option("--split", is_flag=True, help="One file for each: OUTPUT-0, OUTPUT-1 and so on.")
 @click.option("--remove", metavar="0,3", help="Write the recording without these sources.")
-@click.option("--model", "model_path", type=EXISTING_FILE, help="Apply a saved model; fit none.")
+@click.option("--remove-like", metavar="Fpz", help="Likewise, the sources like these channels.")
+@click.option("--model", type=EXISTING_FILE, help="Apply a saved model; fit none.")
 @click.option("--save-model", type=FILE, help="Keep the fitted model in this file.")
 @click.option(
     "--plot",
@@ -82,65 +193,32 @@ def _sources_to_remove(text: str | None) -> list[int]:
     help="Draw an overview, by default to OUTPUT's name with .png.",
 )
 @click.option("--variable", help="The array to read from a MAT file.")
+@click.option("--header/--no-header", default=None, help="Whether a table's first row is names.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="A table's decimal mark.")
+@click.option(
+    "--antennas", type=click.IntRange(1), default=1, help="Interleaved in a .cf32 or .ci16 file."
+)
+@click.option("--iq", is_flag=True, help="Take each pair of audio channels as I and Q.")
 @rate_option
 @force_option
 def separate(
-    inputs: tuple[Path, ...],
-    output: Path,
-    method: str,
-    sources: int | None,
-    split: bool,
-    remove: str | None,
-    model_path: Path | None,
-    save_model: Path | None,
-    plot: Path | None,
     variable: str | None,
-    rate: float | None,
-    force: bool,
+    header: bool | None,
+    decimal: str | None,
+    antennas: int,
+    iq: bool,
+    **given: Any,
 ) -> None:
-    """Separate the sources in one multichannel file, or in several mono ones.
+    """Separate the sources in one multichannel file or several mono ones, or clean a recording.
 
-    INPUTS are WAV, FLAC, EDF, BDF, NPY, MAT or text tables. The mixture must be instantaneous:
-    a recording made in a room, with delays and echoes, is not.
+    INPUTS are audio, EDF, BDF, FIF, BrainVision, EEGLAB, SigMF, raw I/Q, NPY, MAT or text tables.
+    The mixture must be instantaneous: a recording made in a room, with delays and echoes, is not.
     """
-    removed = _sources_to_remove(remove)
-    if plot:
+    request = Request(**given)
+    if request.plot:
         require("matplotlib", "cli")
-        plot = output.with_suffix(".png") if plot == Path("-") else plot
-        checks.one_of(plot.suffix.lower(), "the plot's extension", [".png", ".pdf", ".svg"])
-    extras = [path for path in (save_model, plot) if path]
-    refuse_to_overwrite(extras + [output] * (not split), force)
-    recording = reading.read(inputs, variable)
-    recording.rate = rate or recording.rate
-    if recording.channels < 2:
-        raise ValueError(f"{inputs[0]} is mono, with one channel; separation needs at least two")
-    writing.check(output, recording.rate, np.iscomplexobj(recording.head(1)))
-    click.echo(findings.describe_input(recording))
-
-    saved: Any = model_path and Separator.load(model_path)
-    try:
-        model, trajectory = (saved, None) if saved else _fit(method, sources, recording)
-        x = _loudest_stretch(recording)
-        y = model.transform(x)
-    except ValueError as error:
-        raise ValueError(
-            f"{inputs[0]}: {str(error).replace('x has', 'it has').replace('x holds', 'it holds')}"
-        ) from None
-    click.echo(findings.describe_sources(model, trajectory, y, recording.audio_format is not None))
-
-    def change(block: NDArray) -> NDArray:
-        found = model.transform(block)
-        return block - model.contribution(found, removed) if removed else found
-
-    names = recording.names if removed else [f"source {k}" for k in range(y.shape[1])]
-    paths = (
-        [output.with_stem(f"{output.stem}-{k}") for k in range(len(names))] if split else [output]
-    )
-    refuse_to_overwrite(paths + extras, force)
-    write_through(recording, change, names, paths, keep_balance=bool(removed))
-    if save_model:
-        model.save(save_model)
-    if plot:
-        save_figure(findings.overview(model, trajectory, recording, x, y), plot)
-    written = [str(paths[0])] if len(paths) == 1 else [f"{paths[0]} to {paths[-1]}"]
-    click.echo(f"Wrote {', '.join(written + list(map(str, extras)))}.")
+        if request.plot == Path("-"):
+            request.plot = request.output.with_suffix(".png")
+        checks.one_of(request.plot.suffix.lower(), "the plot's extension", [".png", ".pdf", ".svg"])
+    wanted = selection.words(request.channels)
+    _run(request, reading.Options(variable, header, decimal, antennas, iq, wanted))

@@ -1,116 +1,121 @@
 """Writes signals block by block, to files that appear only once they are whole."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
+import dataclasses
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support.extras import require
 from .._support.storage import replacing
+from .levels import levelled
+from .output import Output
+from .recording import Recording
 
-AUDIO = (".wav", ".flac")
-HEADROOM = 0.95
 Sink = Iterator[Callable[[NDArray], object]]
 
-
-class Layout(NamedTuple):
-    samples: int
-    names: list[str]
-    dtype: np.dtype
-    rate: float | None
-    sixteen_bit: bool
-
-
-def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO
+AUDIO = (".wav", ".flac")
+# Formats that hold a whole recording, with its units and annotations: the module and its extra.
+WHOLE = {
+    ".edf": ("edf_writing", "cli"),
+    ".bdf": ("edf_writing", "cli"),
+    ".fif": ("mne_formats", "mne"),
+}
 
 
-def check(path: Path, rate: float | None, is_complex: bool) -> None:
-    """Refuses what can be known to fail before any work is done."""
-    if path.suffix.lower() not in SINKS:
-        raise ValueError(f"{path}: the output's extension must be one of {', '.join(SINKS)}")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
-    if is_audio(path) and is_complex:
-        raise ValueError(f"{path}: audio cannot hold complex signals; write .npy or .csv")
-    if is_audio(path) and not 1 <= (rate or 0) < 2**31:
-        raise ValueError(f"{path}: audio needs a sample rate; give --rate, or write .npy or .csv")
+def _module(name: str, extra: str) -> ModuleType:
+    return require(f"{__package__}.{name}", extra)
 
 
-@contextmanager
-def _audio(path: Path, layout: Layout) -> Sink:
-    soundfile, channels = require("soundfile", "cli"), len(layout.names)
-    if path.suffix.lower() == ".flac":
-        if channels > 8:
-            raise ValueError(f"FLAC holds at most 8 channels, not {channels}; give --split")
-        container, subtype = "FLAC", "PCM_16" if layout.sixteen_bit else "PCM_24"
-    else:
-        subtype, size = ("PCM_16", 2) if layout.sixteen_bit else ("FLOAT", 4)
-        container = "WAV" if layout.samples * channels * size < 2**32 - 2**20 else "RF64"
+def keeps_everything(path: Path) -> bool:
+    return path.suffix.lower() in WHOLE
+
+
+def _one_signal(recording: Recording, k: int) -> Recording:
+    return dataclasses.replace(recording, names=recording.names[k : k + 1])
+
+
+def check(path: Path, recording: Recording, split: bool = False) -> None:
+    """Refuses what can be known to fail before any work is done. Only the kind of the recording's
+    samples matters, not their values."""
+    suffix, is_complex = path.suffix.lower(), np.iscomplexobj(recording.head(1))
     try:
-        with soundfile.SoundFile(
-            path, "w", round(layout.rate or 0), channels, subtype, format=container
-        ) as file:
-            yield file.write
-    except (soundfile.LibsndfileError, AssertionError) as error:  # the latter for a short write
-        raise OSError(f"cannot write the audio: {str(error) or 'is the disk full?'}") from None
+        if suffix not in [*SINKS, *WHOLE]:
+            raise ValueError(f"the output's extension must be one of {', '.join([*SINKS, *WHOLE])}")
+        if suffix == ".cf32" and not is_complex:
+            raise ValueError("it is for complex signals, and these are real")
+        if suffix not in [*AUDIO, *WHOLE]:
+            return
+        if is_complex:
+            raise ValueError("it cannot hold complex signals; write .npy, .cf32 or .csv")
+        if not recording.rate:
+            raise ValueError("it needs a sample rate; give --rate, or write .npy or .csv")
+        if suffix in AUDIO:
+            _module("audio", "cli").check(path, _one_signal(recording, 0) if split else recording)
+        elif split:
+            raise ValueError("it holds a whole recording; leave out --split")
+        else:
+            _module(*WHOLE[suffix]).check(path, recording)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _audio(path: Path, recording: Recording) -> Sink:
+    return _module("audio", "cli").sink(path, recording)
 
 
 @contextmanager
-def _npy(path: Path, layout: Layout) -> Sink:
-    shape = layout.samples, len(layout.names)
+def _npy(path: Path, recording: Recording) -> Sink:
+    dtype, shape = recording.head(1).dtype, (recording.samples, recording.channels)
     with open(path, "wb") as file:
         np.lib.format.write_array_header_1_0(
-            file, {"descr": layout.dtype.str, "fortran_order": False, "shape": shape}
+            file, {"descr": dtype.str, "fortran_order": False, "shape": shape}
         )
-        yield lambda block: file.write(np.ascontiguousarray(block, layout.dtype).data)
+        yield lambda block: file.write(np.ascontiguousarray(block, dtype).data)
 
 
 @contextmanager
-def _csv(path: Path, layout: Layout) -> Sink:
+def _cf32(path: Path, recording: Recording) -> Sink:
+    with open(path, "wb") as file:
+        yield lambda block: file.write(np.ascontiguousarray(block, "<c8").data)
+
+
+@contextmanager
+def _csv(path: Path, recording: Recording) -> Sink:
+    dtype = recording.head(1).dtype
     with open(path, "w", encoding="utf-8", newline="") as file:
         # A spreadsheet would run a name that starts like a formula.
-        names = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in layout.names]
+        names = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in recording.names]
         csv.writer(file, lineterminator="\n").writerow(names)
-        real = "%.9g" if np.finfo(layout.dtype).bits == 32 else "%.17g"
-        number = f"{real}%+{real[1:]}j" if layout.dtype.kind == "c" else real
+        real = "%.9g" if np.finfo(dtype).bits == 32 else "%.17g"
+        number = f"{real}%+{real[1:]}j" if dtype.kind == "c" else real
         yield lambda block: np.savetxt(file, block, ",".join([number] * len(names)))
 
 
-SINKS = {".wav": _audio, ".flac": _audio, ".npy": _npy, ".csv": _csv}
+SINKS = {".wav": _audio, ".flac": _audio, ".npy": _npy, ".csv": _csv, ".cf32": _cf32}
 
 
-def write(paths: list[Path], layout: Layout, blocks: Iterable[NDArray]) -> None:
-    """To one file, or to one for each signal."""
-    columns = [slice(None)] if len(paths) == 1 else [slice(k, k + 1) for k in range(len(paths))]
+def write(paths: list[Path], output: Output) -> list[str]:
+    """To one file, or to one for each signal. Returns notes for the user."""
+    suffix, recording = paths[0].suffix.lower(), output.recording
+    if suffix in WHOLE:
+        with replacing(paths[0]) as temporary:
+            return _module(*WHOLE[suffix]).write(temporary, output)
+
+    notes: list[str] = []
+    parts = [(recording, slice(None))]
+    if len(paths) > 1:
+        parts = [(_one_signal(recording, k), slice(k, k + 1)) for k in range(len(paths))]
     with ExitStack() as renames, ExitStack() as files:
         sinks = [
-            files.enter_context(
-                SINKS[path.suffix.lower()](
-                    renames.enter_context(replacing(path)), layout._replace(names=layout.names[own])
-                )
-            )
-            for path, own in zip(paths, columns)
+            files.enter_context(SINKS[suffix](renames.enter_context(replacing(path)), part))
+            for path, (part, _) in zip(paths, parts)
         ]
-        written = 0
-        for block in blocks:
-            written += len(block)
-            for sink, own in zip(sinks, columns):
-                sink(block[:, own])
-        if written != layout.samples:
-            raise ValueError(f"the input ended after {written} of its {layout.samples} samples")
-
-
-def peaks(blocks: Iterable[NDArray]) -> NDArray:
-    """The largest magnitude of each signal."""
-    found = []
-    for block in blocks:
-        while len(block) > 64:  # folding is far quicker than reducing narrow columns
-            half = len(block) // 2
-            block = np.maximum(abs(block[: len(block) - half]), abs(block[half:]))
-        found.append(abs(block).max(0))
-    return np.max(found, 0)
+        for block in levelled(output, notes) if suffix in AUDIO else output.read("writing"):
+            for sink, (_, columns) in zip(sinks, parts):
+                sink(block[:, columns])
+    return notes

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support import checks
+from .._support.excerpt import excerpt
 from .._support.mne_objects import is_mne, part
 from .._support.threads import thread_count
 from ..errors import SeparabilityWarning
@@ -18,10 +19,10 @@ from ..matching.separability import unreliable
 from ..matching.summary import Summary
 from ..separator import Separator
 from .refinement import Sources, refined
-from .screening import thinned
 from .to_mne import as_mne
 
 MAX_CHANNELS = 1024
+MOST_SAMPLES, MOST_VALUES = 2**18, 2**26  # more would cost time, and lower errors past all need
 START_WORK = 2**22  # iterations times pairs; among hundreds of sources, matching hardly converges
 
 
@@ -83,7 +84,7 @@ class ICA(Separator):
         """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
         up to three times."""
         start = _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
-        x = thinned(read(), samples)
+        x = excerpt(read(), samples, min(MOST_SAMPLES, MOST_VALUES // start.n_features_in_))
         sources = refined(_sources(start), x, thread_count(self.threads))
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.excerpt import CHUNK
 from .._support.progress import with_progress
 from .._support.whitening import standardised
 from ..matching.analysis import CLEAR, conventional
@@ -152,7 +153,7 @@ def refined(start: Sources, x: NDArray, threads: int) -> Sources:
     y = start.components @ (x - start.mean).T
     rest = ~finished
     if finished.any():
-        rest[finished] = ~_is_pure(y[finished, : screening.CHUNK])
+        rest[finished] = ~_is_pure(y[finished, :CHUNK])
     if rest.sum() < 2:
         return start
     change, reliability = np.eye(len(y), dtype=np.result_type(y, float)), start.reliability.copy()

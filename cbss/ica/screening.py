@@ -1,18 +1,15 @@
 """Chooses the samples of a recording that the likelihood is taken over."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .. import _core
-from .._support import checks
 from ..matching.screening import lone, parts, screen, with_neighbours
 
-MOST_SAMPLES, MOST_VALUES = 2**18, 2**26  # more would cost time, and lower errors past all need
-CHUNK = 4096  # consecutive samples, when a recording is too long to take whole
 FRAME = 16  # samples, which are screened together
 SILENT = 0.003  # of the usual power in the changes of all sources
 LOUD_SHARE = 0.02  # of the samples are left out of a source's usual power
@@ -34,22 +31,6 @@ STEADY = 0.1  # the variance of a log level that is no change
 QUIET = 0.05  # of the power in loud passages; below it there is only a pause
 
 TINY = np.finfo(np.float32).tiny
-
-
-def thinned(blocks: Iterable[ArrayLike], samples: int) -> NDArray:
-    """All of a recording of so many samples, or evenly spread chunks of it."""
-    pieces, first = [], 0
-    for block in blocks:
-        x = checks.numeric(block, "x")
-        most = min(MOST_SAMPLES, MOST_VALUES // x.shape[1])
-        if samples <= most:
-            pieces.append(x if len(x) == samples else x.copy())
-            continue
-        for start in np.linspace(0, samples - CHUNK, most // CHUNK).astype(int) - first:
-            if -CHUNK < start < len(x):
-                pieces.append(x[max(start, 0) : start + CHUNK].copy())
-        first += len(x)
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def sound(x: NDArray) -> NDArray:

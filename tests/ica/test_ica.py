@@ -9,8 +9,9 @@ from scipy.signal import lfilter, sawtooth
 from support import index_db, sources, with_noise
 
 import cbss
+from cbss._support.excerpt import excerpt
 from cbss.ica.energy import fit_energy
-from cbss.ica.screening import MOST_SAMPLES, thinned
+from cbss.ica.estimator import MOST_SAMPLES
 from cbss.papers.speech_like import speech_like
 
 SAMPLES = 20_000
@@ -183,7 +184,9 @@ def test_a_long_memory_map_is_not_copied(tmp_path):
     tracemalloc.stop()
     assert peak < x.nbytes / 2
     assert index_db(model, A) < -45
-    whole, split = (thinned(blocks, len(x)) for blocks in ([x], np.array_split(x, 999)))
+    whole, split = (
+        excerpt(blocks, len(x), MOST_SAMPLES) for blocks in ([x], np.array_split(x, 999))
+    )
     assert len(whole) == MOST_SAMPLES
     np.testing.assert_array_equal(whole, split)
 

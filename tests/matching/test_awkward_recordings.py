@@ -244,7 +244,7 @@ def test_a_trend_is_a_source_if_nothing_else_is_in_its_direction(seed):
 @pytest.mark.parametrize("on", [600, 1500])
 def test_packets_over_noise_are_told_apart_by_spectrum_or_not_at_all(seed, on):
     rng = np.random.default_rng(seed)
-    A, noise, gate = mixture(rng, 3), 0.01 * rng.normal(size=(SAMPLES, 3)), T % 2500 < on
+    A, noise, gate = mixture(rng, 3), 0.01 * rng.normal(size=(SAMPLES, 3)), on > T % 2500
     assert fitted_db(gate * coloured(rng, [0.9, 0.3, -0.3]) @ A.T + noise, A) < -25
     with pytest.warns(cbss.SeparabilityWarning):
         CorrelationMatching().fit(gate * rng.uniform(-1, 1, (SAMPLES, 3)) @ A.T + noise)
