@@ -158,7 +158,7 @@ def mixing(separator: Any, names: Sequence[str] | None = None, ax: Any = None) -
     else:
         image = ax.imshow(A, "RdBu_r", vmin=-top, vmax=top, aspect="auto")
     ax.figure.colorbar(image, ax=ax)
-    _label_rows(ax, names or range(len(A)))
+    _label_rows(ax, names or range(len(A)), most=16)
     ax.locator_params(axis="x", integer=True)
     ax.set(title="mixing matrix", xlabel="source")
     return ax

@@ -69,7 +69,7 @@ class Separator(ABC):
     def n_features_in_(self) -> int:
         return len(self.mean_)
 
-    def transform(self, x: ArrayLike) -> NDArray:
+    def transform(self, x: Any) -> NDArray:
         """The sources in x. Nothing is learnt.
 
         Parameters

@@ -19,14 +19,14 @@ def simulated():
 
 mne.set_log_level("error")
 raw = mne.io.read_raw_edf(sys.argv[1], preload=True) if sys.argv[1:] else simulated()
-x = raw.filter(1, None).get_data("eeg").T
-front = next(k for k, name in enumerate(raw.copy().pick("eeg").ch_names) if name.startswith("Fpz"))
+front = next(name for name in raw.ch_names if name.startswith("Fpz"))
 
-model = cbss.CorrelationMatching()
-sources = model.fit_transform(x)
-correlations = abs(np.corrcoef(x[:, front], sources.T)[0, 1:])
-cleaned = model.inverse_transform(sources, exclude=[correlations.argmax()])
-raw.apply_function(lambda _: cleaned.T, picks="eeg", channel_wise=False)
+model = cbss.ICA().fit(raw.copy().filter(1, None))
+blinks = model.sources_like(raw, front)
+cleaned = model.clean(raw, blinks)
 
-print(f"Source {correlations.argmax()} has a correlation of {correlations.max():.2f} with Fpz")
-print(f"Fpz went from {1e6 * x[:, front].std():.0f} to {1e6 * cleaned[:, front].std():.0f} uV")
+blink = model.transform(raw)[:, blinks[0]]
+correlation = abs(np.corrcoef(blink, raw.get_data(front)[0])[0, 1])
+before, after = (1e6 * each.get_data(front).std() for each in (raw, cleaned))
+print(f"Source {blinks[0]} has a correlation of {correlation:.2f} with Fpz")
+print(f"Fpz went from {before:.0f} to {after:.0f} uV")

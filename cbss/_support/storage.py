@@ -15,12 +15,16 @@ VERSION = 2
 PathLike = str | os.PathLike[str]
 
 
+def require_folder(path: PathLike) -> None:
+    if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {folder}")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only if all went well."""
     target = Path(os.path.realpath(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    require_folder(path)
     temporary = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
     try:
         temporary.touch(target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666)

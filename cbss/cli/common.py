@@ -43,8 +43,6 @@ def refuse_to_overwrite(paths: list[Path], force: bool, inputs: Iterable[Path] =
     for path in paths:
         if path.is_dir():
             raise IsADirectoryError(f"{path} is a folder")
-        if not path.parent.is_dir():
-            raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
         if path.exists() and any(map(path.samefile, inputs)):
             raise FileExistsError(f"{path} is an input, which not even --force replaces")
         if path.exists() and not force:

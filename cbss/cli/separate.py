@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._support import checks, labels
 from .._support.extras import require
 from .._support.figures import save_figure
+from .._support.storage import require_folder
 from ..files import reading, writing
 from ..files.output import Output
 from ..files.recording import Recording
@@ -61,6 +62,8 @@ class Request:
         paths = results.paths(output, self.output, self.split)
         inputs = recording.files + ([self.model] if self.model else [])
         refuse_to_overwrite(paths + self.extras, self.force, inputs)
+        for path in self.extras:
+            require_folder(path)
         writing.check(self.output, output.recording, self.split)
         return paths
 
@@ -105,11 +108,12 @@ def _report(fit: fitting.Fit, applied: Applied, samples: GoodSamples) -> NDArray
     click.echo(findings.describe_sources(fit))
     if len(fit.model.components_) == 1:
         return None
-    verdict = judge(fit, applied.transform(samples.excerpt))
+    is_audio = samples.recording.audio_format is not None
+    verdict = judge(fit, applied.in_model_units(samples.excerpt), is_audio)
     if verdict.problem:
         click.echo(f"Warning: {findings.in_shell_terms(verdict.problem)}", err=True)
     click.echo(verdict)
-    if verdict.has_delays and samples.recording.audio_format:
+    if verdict.has_delays:
         click.echo(findings.NOT_INSTANTANEOUS)
     return verdict.reliability
 

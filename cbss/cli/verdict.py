@@ -1,7 +1,7 @@
 """Whether a model has separated a recording. It is said only on evidence.
 
 Uncorrelated outputs prove nothing. The evidence is that ICA, which draws on all that can tell
-sources apart, is sure of its sources and finds the same. Shared power can then still refute it.
+sources apart, is sure of its sources and finds the same. Dependence can then still refute it.
 """
 
 import warnings
@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 from .._support import text
 from ..ica.estimator import ICA
 from ..matching.separability import FEW, RELIABLE, partners, unreliable
-from ..measures.dependence import shared_power
+from ..measures.dependence import coincidence, lagged_correlation, shared_power, steady_correlation
 from .fitting import Fit
 
-MOST_LEAK = 0.01  # of an output's power; in doubt near -15 dB, the verdict must fall short
-MOST_SHARED = 0.1  # of its power, with another output; sensor noise at 15 dB gives less
-DELAYED = 0.02  # of it out of phase, which no instantaneous mixture or sensor noise gives
+MOST_LEAK = 0.02  # of an output's power: -17 dB
+MOST_SHARED = 0.025  # of its power, with another output; sensor noise gives less
+DELAYED = 0.006  # of it out of phase, which no instantaneous mixture or sensor noise gives
+MOST_LAGGED, MOST_COINCIDENT = 0.1, 0.03  # correlations beyond chance
+COMPARED = 16  # outputs; the pairs of more would cost time, and tell nothing new
+FEWEST_SAMPLES = 256
 
 
 class Verdict(NamedTuple):
@@ -38,19 +41,24 @@ class Verdict(NamedTuple):
         return f"Verdict: {names} reliable; the other {count - len(clear)} may be mixtures."
 
 
-def _by_second_opinion(y: NDArray) -> tuple[NDArray, NDArray]:
-    """For each output, the reliability of ICA's closest source, and the power of others in it."""
+def _second_opinion(fit: Fit, x: NDArray) -> ICA | None:
+    if isinstance(fit.model, ICA) and not fit.is_saved:
+        return fit.model
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            check = ICA().fit(y)
-    except ValueError:  # too few samples
-        return np.zeros(y.shape[1]), np.zeros(y.shape[1])
-    powers = abs(check.mixing_) ** 2
+            return ICA(len(fit.model.components_)).fit(x)
+    except ValueError:  # too few samples, or independent channels
+        return None
+
+
+def _compared(W: NDArray, check: ICA) -> tuple[NDArray, NDArray]:
+    """For each output, the doubt about ICA's closest source, and the power of others in it."""
+    powers = abs(W @ check.mixing_) ** 2
     closest = powers.argmax(1)
     leaks = powers.sum(1) / np.maximum(powers.max(1), np.finfo(float).tiny) - 1
     is_repeated = np.bincount(closest)[closest] > 1
-    return check.reliability_[closest], np.where(is_repeated, 1, leaks)
+    return partners(check.reliability_[closest]), np.where(is_repeated, 1, leaks)
 
 
 def _names(marked: NDArray) -> str:
@@ -60,40 +68,51 @@ def _names(marked: NDArray) -> str:
     return f"outputs {text.listed(found)}" if len(found) > 1 else f"output {found[0]}"
 
 
-def judge(fit: Fit, y: NDArray) -> Verdict:
-    """y is enough of the outputs, (samples, sources)."""
-    model = fit.model
-    if isinstance(model, ICA) and not fit.is_saved:
-        sureness, leaks = model.reliability_, np.zeros(y.shape[1])
-    else:
-        sureness, leaks = _by_second_opinion(y)
+def _dependence(y: NDArray) -> tuple[bool, bool]:
+    """Whether some outputs depend on each other, and whether that comes from delays."""
+    y = y[:, :COMPARED]
     shared = shared_power(y)
-    is_few = y.shape[1] <= FEW
-    # Waves that travel over a scalp are out of phase too, but then not between most outputs.
-    delayed = (shared.out_of_phase > DELAYED) & np.isrealobj(y)
-    has_delays = delayed.any() if is_few else np.median(shared.out_of_phase) > DELAYED
-    reliability = 1 / np.sqrt(1 + partners(np.maximum(sureness, 0.1)) + leaks)
-    problem = fit.problem
-    if is_few and not problem:
-        if (dependent := delayed | (shared.total > MOST_SHARED)).any():
-            problem = (
-                f"{_names(dependent)} still share up to {shared.total.max():.0%} of their power. "
-                + (
-                    "Part of it is out of phase, so the mixture has delays or echoes."
-                    if has_delays
-                    else "There are delays, much noise, or more sources than outputs."
-                )
-            )
-        elif (unsure := partners(np.maximum(sureness, 0.1)) > MOST_LEAK).any():
-            problem = (
-                f"there is too little evidence for {_names(unsure)}. The recording is short, or "
-                "its sources are nearly Gaussian, steady and alike in spectrum."
-            )
-        elif (mixed := leaks > MOST_LEAK).any():
-            problem = (
-                f"ICA finds other sources in {_names(mixed)}, at up to "
-                f"{text.decibels(leaks.max()):.0f} dB. Fit with --method ica."
-            )
-    elif not problem and (names := unreliable(reliability, model.mixing_)):
-        problem = f"{names} on this recording."
-    return Verdict(reliability, problem, bool(has_delays))
+    delayed = lagged_correlation(y) > MOST_LAGGED
+    if np.isrealobj(y):  # complex weights have phases of their own
+        delayed |= shared.out_of_phase > DELAYED
+    # Steady noise in the channels is shared too, but it also leaves a plain correlation.
+    noise = steady_correlation(y)
+    dependent = delayed | (shared.total > MOST_SHARED + noise)
+    dependent |= coincidence(y) > MOST_COINCIDENT + noise
+    return bool(dependent.any()), bool(delayed.any())
+
+
+def _fault(is_dependent: bool, doubts: NDArray, leaks: NDArray) -> str | None:
+    if is_dependent:
+        return (
+            "even the best outputs depend on each other. There are more sources than outputs, or "
+            "delays between the channels, or faults that all channels share."
+        )
+    if (unsure := doubts > MOST_LEAK).any():
+        return (
+            f"there is too little evidence for {_names(unsure)}. The recording is short, or its "
+            "sources are nearly Gaussian, steady and alike in spectrum."
+        )
+    if (mixed := leaks > MOST_LEAK).any():
+        return (
+            f"ICA finds other sources in {_names(mixed)}, at up to "
+            f"{text.decibels(leaks.max()):.0f} dB. Fit with --method ica."
+        )
+    return None
+
+
+def judge(fit: Fit, x: NDArray, is_audio: bool) -> Verdict:
+    """x is enough of the channels that the model reads."""
+    model, check = fit.model, _second_opinion(fit, x)
+    if check is None or len(x) < FEWEST_SAMPLES:
+        problem = "there are too few samples, or independent channels, to judge by."
+        return Verdict(np.zeros(len(model.components_)), fit.problem or problem)
+    doubts, leaks = _compared(model.components_, check)
+    reliability = 1 / np.sqrt(1 + doubts + leaks)
+    # Among the many sources of an EEG, most are background, and all depend on each other a little.
+    if len(reliability) > FEW and reliability.min() <= RELIABLE and not is_audio:
+        names = unreliable(reliability, model.mixing_)
+        return Verdict(reliability, fit.problem or (names and f"{names} on this recording."))
+    is_dependent, has_delays = _dependence(check.transform(x))
+    problem = fit.problem or _fault(is_dependent, doubts, leaks)
+    return Verdict(reliability, problem, is_audio and has_delays)

@@ -140,7 +140,7 @@ def _survey(blocks: Iterator[NDArray]) -> Survey:
     least, most, whole = map(np.array, zip(*found))
     edges = np.flatnonzero(np.diff(np.concatenate([[False], *holed, [False]])))
     extremes = np.nan_to_num([np.fmin.reduce(least), np.fmax.reduce(most)])
-    return Survey(extremes[0], extremes[1], whole.all(0), edges.reshape(-1, 2))
+    return Survey(extremes[0], extremes[1], np.logical_and.reduce(whole), edges.reshape(-1, 2))
 
 
 def _range(header: Header, signal: int, scale: str) -> tuple[float, float]:

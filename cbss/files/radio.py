@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from .._support.extras import require
 from .recording import Recording, numbered
 
-PARTS = {".cf32": np.dtype("<f4"), ".ci16": np.dtype("<i2")}
+PARTS: dict[str, np.dtype] = {".cf32": np.dtype("<f4"), ".ci16": np.dtype("<i2")}
 FULL_SCALE = 2**15
+ONE_ANTENNA = "Give one file for each antenna, or --antennas if it interleaves several."
 
 
 def _paired(parts: NDArray) -> NDArray:
@@ -34,7 +35,8 @@ def read_raw(path: Path, antennas: int = 1) -> Recording:
                 values = parts / np.float32(FULL_SCALE) if part.kind == "i" else parts
                 yield _paired(values.reshape(-1, 2 * antennas))
 
-    return Recording(blocks, samples, numbered(antennas))
+    notes = [ONE_ANTENNA] * (antennas == 1)
+    return Recording(blocks, samples, numbered(antennas), notes=notes)
 
 
 def read_sigmf(path: Path) -> Recording:

@@ -106,7 +106,7 @@ def read(paths: Sequence[Path], options: Options = DEFAULTS, cut: bool = False) 
             [f"{path.stem} {n}" for n in part.names] if part.channels > 1 else [path.stem]
         )
         joined.units += part.units or [""] * part.channels
-        joined.notes += [f"{path}: {note}" for note in part.notes]
+        joined.notes += [f"{path}: {note}" for note in part.notes if note != radio.ONE_ANTENNA]
         joined.files += part.files
         joined.annotations += [a for a in part.annotations if a not in joined.annotations]
     return joined

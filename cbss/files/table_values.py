@@ -78,7 +78,8 @@ def parse(
     file: TextIO, first: int, delimiter: str, width: int, decimal: str | None, where: str
 ) -> tuple[NDArray, dict[int, tuple[int, str]]]:
     """The values, with inf where unreadable, and each column's first such row and cell."""
-    blocks, unread, grouped = [], {}, decimal is not None
+    blocks: list[NDArray] = []
+    unread, grouped = {}, decimal is not None
     ending: list[str] = []
     labels: list[int] = []
     while text := plain(file.read(BLOCK) + file.readline()):

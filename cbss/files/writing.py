@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.extras import require
-from .._support.storage import replacing
+from .._support.storage import replacing, require_folder
 from .levels import levelled
 from .output import Output
 from .recording import Recording
@@ -43,6 +43,7 @@ def check(path: Path, recording: Recording, split: bool = False) -> None:
     """Refuses what can be known to fail before any work is done. Only the kind of the recording's
     samples matters, not their values."""
     suffix, is_complex = path.suffix.lower(), np.iscomplexobj(recording.head(1))
+    require_folder(path)
     try:
         if suffix not in [*SINKS, *WHOLE]:
             raise ValueError(f"the output's extension must be one of {', '.join([*SINKS, *WHOLE])}")
@@ -96,7 +97,13 @@ def _csv(path: Path, recording: Recording) -> Sink:
         yield lambda block: np.savetxt(file, block, ",".join([number] * len(names)))
 
 
-SINKS = {".wav": _audio, ".flac": _audio, ".npy": _npy, ".csv": _csv, ".cf32": _cf32}
+SINKS: dict[str, Callable] = {
+    ".wav": _audio,
+    ".flac": _audio,
+    ".npy": _npy,
+    ".csv": _csv,
+    ".cf32": _cf32,
+}
 
 
 def write(paths: list[Path], output: Output) -> list[str]:

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
+from command import cbss, load
 from scipy.io import savemat
 from support import HARD, mixed, with_noise
 
 from cbss.cli.app import app
-from cbss.files import recording
 from cbss.files.reading import read_file
 from cbss.papers.speech_like import speech_like
 
@@ -19,20 +19,8 @@ X = VOICES @ HARD.T / 20
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(recording, "BLOCK_VALUES", 30_001)  # several blocks, of an odd size
+def mixture(folder):
     soundfile.write("x.wav", X, 8000, "FLOAT")
-
-
-def cbss(command, code=0):
-    result = CliRunner().invoke(app, command, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
-
-
-def load(name):
-    return read_file(Path(name)).head(10**6)
 
 
 def assert_separated(y, least=0.999):
@@ -112,7 +100,6 @@ def test_complex_signals_and_the_plot():
     assert "complex" in cbss("separate iq.npy -o y.wav --rate 8000", 1)
 
 
-@pytest.mark.filterwarnings("always::cbss.SeparabilityWarning")  # so that the command prints it
 def test_delays_are_reported_and_noise_is_not():
     delayed = VOICES + 0.8 * np.column_stack([np.roll(VOICES[:, 1], 9), np.roll(VOICES[:, 0], 14)])
     soundfile.write("room.wav", delayed / 20, 8000)
@@ -120,7 +107,7 @@ def test_delays_are_reported_and_noise_is_not():
     np.save("eeg.npy", delayed)
     said = [cbss(f"separate {name} -o y.npy -f") for name in ("room.wav", "noisy.wav", "eeg.npy")]
     assert ["not an instantaneous" in each for each in said] == [True, False, False]
-    assert ["cannot be told apart" in each for each in said] == [True, False, True]
+    assert ["Warning" in each for each in said] == [True, False, True]
 
 
 @pytest.mark.parametrize(
@@ -135,14 +122,25 @@ def test_delays_are_reported_and_noise_is_not():
         ("x.wav -o y.wav --model x.wav", "not a cbss"),
         ("x.wav -o y.npy --save-model y.npy", "same name"),
         ("x.npy -o y.wav", "--rate"),
-        ("nan.npy -o y.npy", "NaN at sample 39000, channel 1"),
+        ("inf.npy -o y.npy", "inf at sample 39000, channel 1"),
+        ("x.wav -o x.wav -f", "is an input"),
+        ("x.wav -o y.wav --save-model x.wav -f", "is an input"),
+        ("x.wav -o y.wav --save-model nowhere/m.npz", "no folder"),
+        ("x.wav -o y.edf --split", "--split"),
+        ("x.wav -o y.cf32", "complex"),
+        ("x.wav -o y.wav --channels 0", "one channel"),
+        ("x.wav -o y.wav --channels 0,2", "no channel 2"),
+        ("x.wav -o y.wav --remove-like Fpz", "no channel 'Fpz'"),
+        ("x.wav -o y.wav --highpass 4000", "half the rate"),
+        ("x.npy -o y.npy --highpass 1", "--rate"),
+        ("x.npy -o y.npy --iq", "for audio"),
         ("twins.npy -o y.npy -m ns", "duplicate"),
     ],
 )
 def test_mistakes_are_named_and_change_nothing(arguments, cause):
     holed = X.copy()
-    holed[39_000, 1] = np.nan
-    for name, x in {"x": X, "nan": holed, "twins": X[:, [0, 0]]}.items():
+    holed[39_000, 1] = np.inf
+    for name, x in {"x": X, "inf": holed, "twins": X[:, [0, 0]]}.items():
         np.save(name, x)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert cause in cbss(f"separate {arguments}", 1)
@@ -163,3 +161,40 @@ def test_it_tells_when_the_method_cannot_separate():
     said = " ".join(cbss("separate noise.npy -o y.npy -m online-ica").split())
     assert "Gaussian" in said
     assert "well separated" not in said
+
+
+def test_no_input_is_replaced_by_a_split():
+    for k in range(2):
+        soundfile.write(f"mic-{k}.wav", X[:, k], 8000)
+    assert "is an input" in cbss("separate mic-0.wav mic-1.wav -o mic.wav --split -f", 1)
+
+
+def test_the_limits_of_a_format_are_checked_before_the_fit():
+    soundfile.write("nine.wav", np.tile(X, 5)[:, :9], 8000)
+    assert cbss("separate nine.wav -o y.flac", 1).startswith("Error: y.flac: FLAC holds at most 8")
+
+
+def test_one_spike_does_not_silence_the_audio():
+    soundfile.write("x.wav", np.where(np.arange(len(X))[:, None] == 900, 1e4, X), 8000, "FLOAT")
+    assert "Clipped" in cbss("separate x.wav -o y.flac")
+    assert load("y.flac").std(0).min() > 0.03
+
+
+def test_a_write_that_fails_at_the_end_leaves_the_old_file():
+    resource = pytest.importorskip("resource")
+    cbss("separate x.wav -o y.flac")
+    before, limits = Path("y.flac").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) - 100, limits[1]))
+    try:
+        said = cbss("separate x.wav -o y.flac -f", 1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "disk full" in said
+    assert Path("y.flac").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["x.ogg", "x.aiff", "x.mp3", "x.w64"])
+def test_whatever_libsndfile_reads(name):
+    soundfile.write(name, VOICES @ [[1, 0.5], [-0.4, 1]] / 20, 8000)
+    cbss(f"separate {name} -o y.npy")
+    assert_separated(np.load("y.npy")[: len(X)], 0.9)
