@@ -2,16 +2,18 @@
 
 import os
 import platform
+import runpy
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
-# No fused or reordered arithmetic: the kernels must match the numpy reference bit for bit.
-KERNEL_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
-KERNEL_FLAGS += ["-fno-trapping-math", "-fvisibility=hidden", "-Wall", "-Wextra"]
+FLAGS = runpy.run_path("cbss/_support/flags.py")
+KERNEL_FLAGS = [*FLAGS["EXACT"], "-O3", "-g0", "-fvisibility=hidden", "-Wall", "-Wextra"]
 # gcc needs telling to unroll the small sizes fully; clang ignores this.
 KERNEL_FLAGS += ["--param=max-completely-peeled-insns=2000", "-Wno-unused-command-line-argument"]
 KERNEL_FLAGS += os.environ.get("CBSS_CFLAGS", "").split()
@@ -19,10 +21,7 @@ KERNEL_FLAGS += os.environ.get("CBSS_CFLAGS", "").split()
 SOLVERS = "csrc/joint", "csrc/scores"
 SOLVER_FLAGS = ["-fassociative-math", "-fno-signed-zeros", "-ffp-contract=fast"]
 
-INSTRUCTION_SETS = {"scalar": []}
-if platform.machine() == "x86_64":
-    INSTRUCTION_SETS["avx2"] = ["-mavx2"]
-    INSTRUCTION_SETS["avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512vl"]
+INSTRUCTION_SETS = FLAGS["INSTRUCTION_SETS"] if platform.machine() == "x86_64" else {"scalar": []}
 
 PER_INSTRUCTION_SET = sorted(glob("csrc/**/*_[fc][0-9]*.c", recursive=True))
 STREAMS = glob("csrc/cbss_[fc][0-9]*.c")
@@ -48,6 +47,15 @@ class BuildKernels(build_ext):
         super().build_extension(extension)
 
 
+class BuildWithHeaders(build_py):
+    """Users' rules are compiled against the headers."""
+
+    def run(self):
+        super().run()
+        headers = os.path.join(self.build_lib, "cbss", "include")
+        shutil.copytree("csrc", headers, ignore=shutil.ignore_patterns("*.c"), dirs_exist_ok=True)
+
+
 core = Extension(
     "cbss._core",
     ["cbss/_core.pyx"],
@@ -55,4 +63,7 @@ core = Extension(
     depends=glob("csrc/**/*.[ch]", recursive=True),
     extra_compile_args=["-O2", "-g0"],
 )
-setup(ext_modules=cythonize([core], build_dir="build"), cmdclass={"build_ext": BuildKernels})
+setup(
+    ext_modules=cythonize([core], build_dir="build"),
+    cmdclass={"build_ext": BuildKernels, "build_py": BuildWithHeaders},
+)

@@ -13,6 +13,7 @@ import numpy as np
 from harness import THREADS, mild_mixture, race, report, section
 
 import cbss
+from cbss._support.flags import INSTRUCTION_SETS
 
 SAMPLES, EVERY = 2000, 20
 NS = cbss.NS.as_published()
@@ -34,10 +35,9 @@ def same_work(a, b):
 
 
 def bare_recursion():
-    flags = {"scalar": [], "avx2": ["-mavx2"], "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl"]}
     with tempfile.TemporaryDirectory() as folder:
         command = ["cc", "-O3", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
-        command += [*flags[cbss.instruction_set()], Path(__file__).with_name("bare.c")]
+        command += [*INSTRUCTION_SETS[cbss.instruction_set()], Path(__file__).with_name("bare.c")]
         subprocess.run([*command, "-o", f"{folder}/bare.so"], check=True)
         function = ctypes.CDLL(f"{folder}/bare.so").bare_recursion
     function.argtypes, function.restype = [ctypes.c_size_t], ctypes.c_size_t

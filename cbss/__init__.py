@@ -8,7 +8,13 @@ from .adaptive.easi import EASI
 from .adaptive.ns import NS
 from .adaptive.online_ica import OnlineICA
 from .adaptive.pws import PWS
-from .errors import ConvergenceWarning, DivergenceError, NotFittedError, SeparabilityWarning
+from .errors import (
+    ConvergenceWarning,
+    DivergenceError,
+    NotFittedError,
+    RuleError,
+    SeparabilityWarning,
+)
 from .ica.estimator import ICA
 from .matching.estimator import CorrelationMatching
 from .matching.frames import FrameAccumulator, frame_correlations
@@ -19,6 +25,8 @@ from .measures.indices import amari_index, md_index, separation_index
 _MODULES = {
     "plot": "plot",
     "reference": "reference",
+    "rules": "rules",
+    "Rule": "rules.rule",
     "load": "loading",
     "match_correlations": "matching.descent",
     "match_two_frames": "matching.descent",
@@ -33,7 +41,7 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
-    from . import plot, reference
+    from . import plot, reference, rules
     from .lab.job.mixtures import Drift, Jump, RandomMixing
     from .lab.job.scenario import Scenario
     from .lab.job.sources import Modulated
@@ -42,6 +50,7 @@ if TYPE_CHECKING:
     from .lab.run.tune import tune
     from .loading import load
     from .matching.descent import match_correlations, match_two_frames
+    from .rules.rule import Rule
 else:
 
     def __getattr__(name: str) -> object:
@@ -71,6 +80,8 @@ __all__ = [
     "NotFittedError",
     "OnlineICA",
     "RandomMixing",
+    "Rule",
+    "RuleError",
     "Scenario",
     "SeparabilityWarning",
     "SweepResult",
@@ -84,6 +95,7 @@ __all__ = [
     "md_index",
     "plot",
     "reference",
+    "rules",
     "separation_index",
     "sweep",
     "tune",

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 
 
@@ -36,7 +36,7 @@ cdef extern from "host/dispatch.h" nogil:
     size_t cbss_list_fields(size_t, size_t, size_t, cbss_field *)
 
     ctypedef struct cbss_method:
-        size_t settings_bytes
+        size_t settings_bytes, only_outputs
 
     ctypedef struct cbss_separator:
         const cbss_method *method
@@ -49,7 +49,11 @@ cdef extern from "host/dispatch.h" nogil:
     void cbss_reset(cbss_separator *)
     void cbss_demixing(const cbss_separator *, void *, void *)
 
+    ctypedef struct cbss_shape:
+        size_t settings, channels, outputs
+
     ctypedef struct cbss_plan:
+        uintptr_t descriptor
         size_t method, stage, sources, sensors, cells, trials, samples, every
         uint64_t seed, first_trial
         double separated
@@ -219,7 +223,10 @@ cdef class Kernels:
         require(instruction_set < cbss_instruction_sets() and number_type <= C128, "the build")
         self.table, self.number_type = cbss_find_kernels(instruction_set, number_type), number_type
 
-    cdef const cbss_method *method(self, size_t row) except NULL:
+    cdef const cbss_method *method(self, size_t row, uintptr_t descriptor) except NULL:
+        """A built-in, unless there is the address of one that was built apart."""
+        if descriptor:
+            return <const cbss_method *>descriptor
         require(row < <size_t>len(METHODS), "the method")
         return self.table.methods[row]
 
@@ -229,9 +236,9 @@ cdef class Kernels:
         )
         return require(found == self.number_type, "the number type")
 
-    def sizes(self, size_t method, size_t channels):
+    def sizes(self, size_t method, size_t channels, uintptr_t descriptor=0):
         """Bytes of state, and of all memory."""
-        cdef const cbss_method *found = self.method(method)
+        cdef const cbss_method *found = self.method(method, descriptor)
         return cbss_state_bytes(found, channels), cbss_memory_bytes(found, channels)
 
     def fields(self, size_t method, size_t channels):
@@ -263,7 +270,11 @@ cdef class Kernels:
         require(len(mixtures) == (2 if plan.drift_until else 1), "the number of mixtures")
         points, batches = -(-samples // every), -(-trials // BATCH)
         dtype, real = DTYPES[self.number_type], REAL_DTYPES[self.number_type]
-        setting_count = self.method(plan.method).settings_bytes // real.itemsize
+        setting_count = self.method(plan.method, 0).settings_bytes // real.itemsize
+        cdef const cbss_shape *own = <const cbss_shape *>plan.descriptor
+        if own:
+            require(own.outputs == n and own.channels in (n, m), "the method")
+            setting_count = own.settings
 
         cdef const uint8_t[::1] settings, conditions, laws, powers, given, stop, matrices
         cdef uint8_t[::1] totals, histograms, last_index, trace, work
@@ -402,10 +413,16 @@ cdef class Separator:
     cdef uint8_t[::1] memory
 
     def __cinit__(
-        self, Kernels kernels not None, size_t method, size_t channels, uint8_t[::1] memory not None
+        self,
+        Kernels kernels not None,
+        size_t method,
+        size_t channels,
+        uint8_t[::1] memory not None,
+        uintptr_t descriptor=0,
     ):
+        cdef const cbss_method *found = kernels.method(method, descriptor)
         self.kernels, self.memory = kernels, memory
-        if cbss_attach(&self.separator, kernels.method(method), channels, &memory[0], len(memory)):
+        if cbss_attach(&self.separator, found, channels, &memory[0], len(memory)):
             raise ValueError("the memory does not fit the separator")
 
     def reset(self):
@@ -431,14 +448,15 @@ cdef class Separator:
         number[:, ::1] means,
     ):
         """`block`, with `demixing` after every few samples and after the last."""
-        cdef Py_ssize_t n = self.separator.channels
+        cdef Py_ssize_t n = self.separator.channels, outputs = output_count(&self.separator)
         cdef Py_ssize_t points = count // every + (count % every > 0), point
         cdef size_t at
         cdef int status = CBSS_OK
         self.kernels.require_type(&x[0, 0])
         require(<size_t>len(x) >= count and x.shape[1] == n, "x")
-        require(<size_t>len(y) >= count and y.shape[1] == n, "y")
-        require(len(matrices) == points and matrices.shape[1] == matrices.shape[2] == n, "matrices")
+        require(<size_t>len(y) >= count and y.shape[1] == outputs, "y")
+        require(len(matrices) == points and matrices.shape[1] == n, "matrices")
+        require(matrices.shape[2] == outputs, "matrices")
         require(len(means) == points and means.shape[1] == n, "means")
         with nogil:
             for point in range(points):
@@ -452,8 +470,13 @@ cdef class Separator:
     def demixing(self, number[:, ::1] matrix, number[::1] mean):
         cdef Py_ssize_t n = self.separator.channels
         self.kernels.require_type(&mean[0])
-        require(matrix.shape[0] == matrix.shape[1] == mean.shape[0] == n, "the model")
+        require(matrix.shape[0] == mean.shape[0] == n, "the model")
+        require(matrix.shape[1] == output_count(&self.separator), "the model")
         cbss_demixing(&self.separator, &matrix[0, 0], &mean[0])
+
+
+cdef inline Py_ssize_t output_count(const cbss_separator *separator) noexcept:
+    return separator.method.only_outputs or separator.channels
 
 
 cdef int run_block(
@@ -461,6 +484,6 @@ cdef int run_block(
 ) except -1:
     cdef Py_ssize_t n = separator.channels
     require(<size_t>len(x) >= count and x.shape[1] == n, "x")
-    require(<size_t>len(y) >= count and y.shape[1] == n, "y")
+    require(<size_t>len(y) >= count and y.shape[1] == output_count(separator), "y")
     with nogil:
         return cbss_block(separator, &x[0, 0], &y[0, 0], count)

@@ -9,6 +9,10 @@ class NotFittedError(ValueError, AttributeError):
     """A separator was asked for results before it saw any data."""
 
 
+class RuleError(ValueError):
+    """A rule cannot be traced or built. The message names the line and the remedy."""
+
+
 class ConvergenceWarning(UserWarning):
     """An iterative solver stopped at its limit."""
 

@@ -228,14 +228,21 @@ class Separator(ABC):
             setattr(self, name, value)
         return self
 
+    def description(self) -> dict[str, Any]:
+        """For the header of a file."""
+        return {"class": type(self).__name__, "settings": self.get_params()}
+
+    @classmethod
+    def class_of(cls, description: dict[str, Any]) -> type["Separator"]:
+        if "programs" in description:
+            from .rules.stored import class_of
+
+            return class_of(description)
+        return cls.classes[description["class"]]
+
     def save(self, path: storage.PathLike) -> None:
         """Writes the settings and all that was learnt. `cbss.load` reads them."""
-        header = {
-            "class": type(self).__name__,
-            "settings": self.get_params(),
-            "columns": self._columns,
-            "units": self._units,
-        }
+        header = self.description() | {"columns": self._columns, "units": self._units}
         storage.write(path, "separator", header, self._export())
 
     @classmethod
@@ -243,12 +250,13 @@ class Separator(ABC):
         with storage.reading(path, "separator") as (header, arrays):
             separator = cls.from_file(header, arrays)
         if not isinstance(separator, cls):
-            raise ValueError(f"{path} holds a {header['class']}; read it with cbss.load")
+            kind = f"{'different ' * (header['class'] == cls.__name__)}{header['class']}"
+            raise ValueError(f"{path} holds a {kind}; read it with cbss.load")
         return separator
 
     @classmethod
     def from_file(cls, header: dict[str, Any], arrays: dict[str, NDArray]) -> "Separator":
-        kind, units = cls.classes[header["class"]], header.get("units", ())
+        kind, units = cls.class_of(header), header.get("units", ())
         return _rebuild(kind, header["settings"], header["columns"], arrays, units)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -65,7 +65,7 @@ typedef struct {
     void (*start)(size_t n, void *memory);
     cbss_status (*run)(size_t n, void *memory, bool frozen, const void *x, void *y, size_t count);
     void (*demixing)(size_t n, void *memory, void *matrix, void *mean);
-    size_t only_channels;
+    size_t only_channels, only_outputs; /* 0 for any number, and as many as channels */
 } cbss_method;
 
 #define CBSS_DECLARE(name)                                                            \

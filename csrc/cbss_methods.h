@@ -19,6 +19,8 @@
 
 /* clang-format off */
 
+/* A traced rule lists itself alone. */
+#ifndef CBSS_METHODS
 #define CBSS_METHODS(X) \
     X(ns)               \
     X(ns_published)     \
@@ -28,6 +30,7 @@
     X(easi_published)   \
     X(online_ica)       \
     X(subspace)
+#endif
 
 /* A group holds fields, but no other group. */
 #define CBSS_GROUPS(X) X(schedule) X(tails) X(guard) X(centring) X(course) X(predictor) X(reservoir)

@@ -29,3 +29,11 @@ def readers(data):
     """12 s of each reader at 8 kHz."""
     files = sorted(data.glob("speech/*.wav"))
     return [resample_poly(wavfile.read(file)[1].astype(float), 1, 2)[:96_000] for file in files]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def builds_of_rules(tmp_path_factory):
+    """They stay out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CBSS_CACHE", str(tmp_path_factory.mktemp("builds")))
+        yield

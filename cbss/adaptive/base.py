@@ -34,6 +34,7 @@ class Adaptive(Separator):
     method: ClassVar[str]
     scales_input: ClassVar[bool] = True
     nature: ClassVar[diagnosis.Nature] = diagnosis.Nature()
+    least_sources: ClassVar[int] = 2
     remedy: ClassVar[str] = "check for values near overflow"
 
     n_sources: int | None = dataclasses.field(default=None, kw_only=True)
@@ -46,7 +47,7 @@ class Adaptive(Separator):
         stream = getattr(self, "_stream", None)
         if name == "n_sources":
             if value is not None:
-                checks.whole_number(value, name, 2, checks.MAX_CHANNELS)
+                checks.whole_number(value, name, self.least_sources, checks.MAX_CHANNELS)
             if stream and value != self.n_sources:
                 self.reset()
         elif name in self.__dataclass_fields__:
@@ -69,7 +70,20 @@ class Adaptive(Separator):
         sources = int(self.n_sources or channels)
         if sources > channels:
             raise ValueError(f"n_sources is {sources}, but there are only {channels} channels")
-        return [sources, settings.encode("memory", getattr(self, "memory", None))]
+        memory = self.encode_setting("memory", getattr(self, "memory", None))
+        return [sources, float(self.stage_memory(memory))]
+
+    def stage_memory(self, memory: Any) -> Any:
+        """That of the subspace stage, from the encoded setting of that name."""
+        return memory
+
+    def method_for(self, sensors: int, sources: int, dtype: np.dtype) -> Any:
+        """What C and the reference run: the name of a built-in, or the Program of a rule."""
+        return self.method
+
+    def fits(self, method: Any) -> bool:
+        """Whether what `method_for` gave for other settings holds for these."""
+        return True
 
     def encoded_settings(self) -> list[float]:
         """The settings as C reads them."""
@@ -213,9 +227,12 @@ class Adaptive(Separator):
             raise TypeError("x is complex, but this separator began on real data; reset it first")
         return x, stream
 
+    def _new_recursion(self, channels: int, sources: int, dtype: np.dtype) -> Stage:
+        return Stage(self.method, self.encoded_settings(), sources, dtype)
+
     def _new_stream(self, channels: int, dtype: np.dtype) -> Stream:
         reduction = self.subspace_settings(channels)
-        recursion = Stage(self.method, self.encoded_settings(), int(reduction[0]), dtype)
+        recursion = self._new_recursion(channels, int(reduction[0]), dtype)
         watch = RankWatch(recursion.channels, PATIENCE * channels) if self.scales_input else None
         if recursion.channels == channels:
             return Stream(recursion, watch)
@@ -253,7 +270,7 @@ class Adaptive(Separator):
     def _restore(self, arrays: dict[str, NDArray]) -> None:
         mean = checks.signals(arrays["mean"][None])
         stream = self._new_stream(mean.shape[1], checks.working_dtype(mean.dtype))
-        if self.method in arrays:
+        if stream.stages[-1].method in arrays:
             version_1.restore(stream.stages, arrays)
         else:
             for name, view in stream.learnt().items():

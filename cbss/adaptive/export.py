@@ -41,5 +41,5 @@ def c_source(stages: list[Stage], name: str) -> str:
         raise ValueError(f"name must be a C identifier, not {name!r}")
     head = "/* A warm start, exported by cbss. */\n"
     head += "".join(f"#include <{header}.h>\n" for header in ("assert", "math", "string"))
-    names = [f"{name}_subspace", name][-len(stages) :]
+    names = [f"{name}_subspace", name][2 - len(stages) :]
     return head + '\n#include "cbss.h"\n' + "".join(map(_stage_source, stages, names))

@@ -24,10 +24,19 @@ class Field(NamedTuple):
 class Stage:
     """One recursion, whose state is an array that C updates. Calls return whether they failed."""
 
-    def __init__(self, method: str, settings: list[float], channels: int, dtype: np.dtype) -> None:
+    def __init__(
+        self,
+        method: str,
+        settings: list[float],
+        channels: int,
+        dtype: np.dtype,
+        built: tuple[int, int] | None = None,
+    ) -> None:
+        """A method that was `built` apart comes with its descriptor and its number of outputs."""
         self.method, self.channels, self.dtype = method, channels, dtype
-        build, row = kernels(dtype), _core.METHODS.index(method)
-        state_bytes, memory_bytes = build.sizes(row, channels)
+        descriptor, self.outputs = built or (0, channels)
+        build, row = kernels(dtype), 0 if built else _core.METHODS.index(method)
+        state_bytes, memory_bytes = build.sizes(row, channels, descriptor)
         scalar = checks.real_dtype(dtype)
         # The matrices follow the settings, and are fastest when they begin a cache line.
         memory = np.zeros(memory_bytes + 64, np.uint8)
@@ -35,7 +44,7 @@ class Stage:
         self.state = memory[:state_bytes].view(scalar)
         self.settings = self.state[: len(settings)]
         self.settings[:] = settings
-        self._separator = _core.Separator(build, row, channels, memory)
+        self._separator = _core.Separator(build, row, channels, memory, descriptor)
         self._separator.reset()
         self.block = self._separator.block
 
@@ -72,18 +81,22 @@ class Stage:
     def trace(self, x: NDArray, y: NDArray, every: int) -> tuple[int, NDArray, NDArray]:
         """Also returns the demixing matrix and the mean after every few samples and the last."""
         points, n = -(-len(x) // every), self.channels
-        columns, means = np.zeros((points, n, n), self.dtype), np.zeros((points, n), self.dtype)
+        columns, means = (
+            np.zeros((points, n, self.outputs), self.dtype),
+            np.zeros((points, n), self.dtype),
+        )
         return self._separator.trace(x, y, len(x), every, columns, means), columns.mT, means
 
     def model(self) -> tuple[NDArray, NDArray]:
-        columns = np.empty((self.channels, self.channels), self.dtype)
+        columns = np.empty((self.channels, self.outputs), self.dtype)
         mean = np.empty(self.channels, self.dtype)
         self._separator.demixing(columns, mean)
         return columns.T, mean
 
     def mixing(self) -> NDArray:
         try:
-            return np.linalg.inv(self.model()[0])
+            B = self.model()[0]
+            return np.linalg.inv(B) if self.outputs == self.channels else np.linalg.pinv(B)
         except np.linalg.LinAlgError:
             raise ValueError(
                 "the demixing matrix is singular: a channel has been constant so far"

@@ -31,7 +31,7 @@ class Stream:
         self._watch = watch
         self._model: tuple[int, tuple[NDArray, NDArray]] | None = None
         self.engine, self.stages, self.seen = engine, engine.stages, 0
-        self.channels, self.sources = self.stages[0].channels, self.stages[-1].channels
+        self.channels, self.sources = self.stages[0].channels, self.stages[-1].outputs
         self.dtype, self._states = self.stages[0].dtype, [stage.state for stage in self.stages]
         self.record = Record(self.sources, self.dtype)
         self.saved_problem: str | None = None  # stands until the record can tell

@@ -27,7 +27,7 @@ def process(separator: Any, x: ArrayLike) -> Processed:
         np.array(values, real_dtype(dtype))[:, None].repeat(inputs.shape[2], 1)
         for values in (separator.encoded_settings(), separator.subspace_settings(n))
     )
-    recursion = start(separator.method, n, dtype, settings, stage)
+    recursion = start(separator.method_for(n, int(stage[0, 0]), dtype), n, dtype, settings, stage)
     with np.errstate(all="ignore"):
         outputs = np.array([recursion.step(sample) for sample in inputs])
         results = (np.moveaxis(a, -1, 0) for a in (outputs, recursion.demixing()))

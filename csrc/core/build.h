@@ -11,6 +11,13 @@
 #define PASTE(a, b, c) PASTE_(a, b, c)
 #define EXPORTED(name) PASTE(name, CBSS_TYPE, CBSS_ISA)
 
+/* A traced rule defines CBSS_OUTPUTS, which may be fewer than its CBSS_CHANNELS. */
+#ifdef CBSS_OUTPUTS
+#define OUTPUTS(n) CBSS_OUTPUTS
+#else
+#define OUTPUTS(n) (n)
+#endif
+
 /* Inlines all that a function calls, so that a constant N unrolls every loop. */
 #ifdef __GNUC__
 #define SPECIALISED __attribute__((flatten, noinline))

@@ -1,73 +1,14 @@
-/* Every recursion as a kernel over groups of lanes. */
+/* Every built-in recursion as a lane_method. */
 #ifndef CBSS_SWEEP_METHODS_H
 #define CBSS_SWEEP_METHODS_H
 
-#include "../core/build.h"
 #include "../recursions/all.h"
-#include "quantise.h"
+#include "kernel.h"
 #include "sources.h"
 
-/* Sizes with code of their own; 0 stands for any other. */
-#if CBSS_COMPLEX
-#define SWEEP_SIZES(X, name) X(name, 2) X(name, 0)
-#else
-#define SWEEP_SIZES(X, name) X(name, 2) X(name, 3) X(name, 4) X(name, 0)
-#endif
-
-typedef struct {
-    size_t size;
-    /* x and y are [groups][TILE][n], and the states follow each other. */
-    void (*advance)(size_t n, size_t groups, real *states, real *work, const num *x, num *y,
-                    size_t count);
-    void (*demixing)(size_t n, real *state, real *work, num *B, num *mean);
-} kernel;
-
-typedef struct {
-    size_t settings;
-    size_t (*state_size)(size_t n); /* in reals */
-    void (*start)(size_t n, real *state);
-    void (*round_coefficients)(size_t n, const real format[2], real *state);
-    kernel kernels[4];
-} lane_method;
-
-/* One group is bound by latency, so the groups take turns at every sample. */
-#define DEFINE_KERNEL(name, N)                                                                  \
-    static SPECIALISED void name##_advance_##N(size_t n, size_t groups, real *restrict states,  \
-                                               real *restrict work, const num *restrict x,      \
-                                               num *restrict y, size_t count) {                 \
-        real stack[PARTS * CBSS_WORK(N) + 1];                                                   \
-        if (N) n = N, work = stack;                                                             \
-        FOR(t, count)                                                                           \
-            FOR(g, groups) {                                                                    \
-                size_t at = (g * TILE + t) * n;                                                 \
-                name##_step(n, states + g * PARTS * CBSS_STATE(name, n), work, x + at, y + at); \
-            }                                                                                   \
-    }                                                                                           \
-    static SPECIALISED void name##_demixing_##N(size_t n, real *state, real *work, num *B,      \
-                                                num *mean) {                                    \
-        name##_demixing(N ? N : n, state, work, B, mean);                                       \
-    }
-
-#define ROUND_FIELD(name, type, rows, columns, role)               \
-    if (CBSS_##role == CBSS_COEFFICIENT)                           \
-        quantise(FIELD_REALS(type, rows, columns), format, state); \
-    state += FIELD_REALS(type, rows, columns);
-
-#define DEFINE_KERNELS(name)                                                    \
-    SWEEP_SIZES(DEFINE_KERNEL, name)                                            \
-    static size_t name##_size(size_t n) { return PARTS * CBSS_STATE(name, n); } \
-    static void name##_round(size_t n, const real format[2], real *state) {     \
-        CBSS_EACH_FIELD(name, ROUND_FIELD, n, PARTS)                            \
-    }
 CBSS_METHODS(DEFINE_KERNELS)
 
-#define LIST_KERNEL(name, N) {N, name##_advance_##N, name##_demixing_##N},
-#define LIST_METHOD(name) \
-    {CBSS_SETTINGS(name), \
-     name##_size,         \
-     name##_start,        \
-     name##_round,        \
-     {SWEEP_SIZES(LIST_KERNEL, name)}},
+#define LIST_METHOD(name) LANE_METHOD(name, 0),
 static const lane_method lane_methods[] = {CBSS_METHODS(LIST_METHOD)};
 
 static inline const kernel *find_kernel(const lane_method *method, size_t n) {

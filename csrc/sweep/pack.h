@@ -21,6 +21,7 @@ typedef struct {
     const cbss_buffers *buffers;
     const lane_method *method, *stage;
     const kernel *kernel, *stage_kernel;
+    size_t inputs; /* of the method; if fewer than the sensors, the stage comes first */
     size_t points, first_run, runs, groups;
     group group[GROUPS];
     /* Runs that share a cell and a batch. */
@@ -32,6 +33,8 @@ typedef struct {
     num *B, *C, *inner_B, *P, *mean;
 } pack;
 
+static inline bool is_staged(const pack *p, size_t n, size_t m) { return m > n && m > p->inputs; }
+
 static void *reserve(uintptr_t *cursor, size_t bytes) {
     *cursor += bytes;
     return (void *)(*cursor - bytes);
@@ -42,8 +45,8 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
 #define SHARED(field, count) p->field = reserve(&cursor, (count) * sizeof *p->field)
 #define EACH(field, count) \
     FOR(g, GROUPS) SHARED(group[g].field, count)
-    EACH(state, p->method->state_size(n));
-    EACH(stage_state, m > n ? p->stage->state_size(m) : 0);
+    EACH(state, p->method->state_size(p->inputs));
+    EACH(stage_state, is_staged(p, n, m) ? p->stage->state_size(m) : 0);
     EACH(conditions, CBSS_CONDITIONS);
     EACH(source_streams, n);
     EACH(level_streams, n);

@@ -5,18 +5,19 @@
 
 static void start_group(const pack *p, size_t n, size_t m, size_t g) {
     const group *own = p->group + g;
-    const size_t settings = p->method->settings;
-    memset(own->state, 0, p->method->state_size(n) * sizeof(real));
+    const size_t settings = p->method->shape.settings;
+    memset(own->state, 0, p->method->state_size(p->inputs) * sizeof(real));
     FOR(lane, LANES) {
         size_t cell = run_of(p, g, lane) / p->plan->trials;
         load_lane(settings, p->buffers->settings, cell * settings, lane, own->state);
         load_lane(CBSS_CONDITIONS, p->buffers->conditions, cell * CBSS_CONDITIONS, lane,
                   own->conditions);
     }
-    p->method->start(n, own->state);
-    if (m > n) {
+    p->method->start(p->inputs, own->state);
+    if (is_staged(p, n, m)) {
         memset(own->stage_state, 0, p->stage->state_size(m) * sizeof(real));
-        FOR(i, p->stage->settings) own->stage_state[i] = own->conditions[CBSS_STAGE_SOURCES + i];
+        FOR(i, p->stage->shape.settings)
+            own->stage_state[i] = own->conditions[CBSS_STAGE_SOURCES + i];
         p->stage->start(m, own->stage_state);
     }
     start_channel(p, n, m, g);
@@ -27,14 +28,15 @@ static void start_group(const pack *p, size_t n, size_t m, size_t g) {
 /* Runs `count` samples from number `at` of the tile. */
 static inline void advance(const pack *p, size_t n, size_t m, size_t at, size_t count) {
     const group *all = p->group;
-    if (m > n) {
+    const bool staged = is_staged(p, n, m);
+    if (staged) {
         p->stage_kernel->advance(m, p->groups, all->stage_state, p->work, all->x + at * m,
                                  all->staged + at * m, count);
         FOR(g, p->groups)
             FOR(t, count) copy(n, all[g].staged + (at + t) * m, all[g].z + (at + t) * n);
     }
-    p->kernel->advance(n, p->groups, all->state, p->work, (m > n ? all->z : all->x) + at * n,
-                       all->y + at * n, count);
+    p->kernel->advance(n, p->groups, all->state, p->work,
+                       staged ? all->z + at * n : all->x + at * m, all->y + at * n, count);
     if (p->plan->rounds_coefficients)
         FOR(g, p->groups)
             p->method->round_coefficients(n, all[g].conditions + CBSS_COEFFICIENT_STEP,
@@ -80,9 +82,11 @@ size_t EXPORTED(cbss_sweep)(const cbss_plan *plan, const cbss_buffers *buffers) 
     const size_t n = plan->sources, m = plan->sensors, runs = plan->cells * plan->trials;
     pack p = {.plan = plan,
               .buffers = buffers,
-              .method = lane_methods + plan->method,
+              .method = plan->descriptor ? (const lane_method *)plan->descriptor
+                                         : lane_methods + plan->method,
               .stage = lane_methods + plan->stage};
-    p.kernel = find_kernel(p.method, n);
+    p.inputs = p.method->shape.channels ? p.method->shape.channels : n;
+    p.kernel = find_kernel(p.method, p.inputs);
     p.stage_kernel = find_kernel(p.stage, m);
     p.points = (plan->samples + plan->every - 1) / plan->every;
     const size_t bytes = pack_layout(&p, n, m, VECTOR_BYTES);

@@ -3,10 +3,9 @@
 #define CBSS_SOURCES_H
 
 #include "../core/build.h"
+#include "kernel.h"
 #include "random.h"
 #include "sweep.h"
-
-enum { TILE = 32 };
 
 /* Half the distance between the levels of a PAM alphabet with unit power. */
 static inline scalar pam_spacing(int64_t bits) { return scalar_sqrt(3 / K((1 << 2 * bits) - 1)); }

@@ -51,8 +51,14 @@ enum {
 /* Histograms of the index go by the leading bits of a double: 8 bins per octave, from 2^-50. */
 enum { CBSS_BINS = 512, CBSS_FIRST_BIN = (1023 - 50) * 8, CBSS_BIN_SHIFT = 49 };
 
+/* How a method's descriptor begins. A built-in has 0 channels and outputs: any, and as many. */
+typedef struct {
+    size_t settings, channels, outputs;
+} cbss_shape;
+
 typedef struct {
     size_t method, stage; /* rows of CBSS_METHODS */
+    uintptr_t descriptor; /* of a method that was built apart, to use in place of `method`; or 0 */
     size_t sources, sensors, cells, trials, samples;
     size_t every; /* a point follows this many samples, and the last sample */
     uint64_t seed, first_trial;

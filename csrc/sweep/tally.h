@@ -13,8 +13,9 @@ typedef struct {
 
 /* Sets p->B, from sensors to outputs, and p->C = B A. */
 static inline void find_transfer(const pack *p, size_t n, size_t m, const group *own) {
-    p->kernel->demixing(n, own->state, p->work, m > n ? p->inner_B : p->B, p->mean);
-    if (m > n) {
+    const bool staged = is_staged(p, n, m);
+    p->kernel->demixing(n, own->state, p->work, staged ? p->inner_B : p->B, p->mean);
+    if (staged) {
         p->stage_kernel->demixing(m, own->stage_state, p->work, p->P, p->mean);
         FOR(k, m) apply(n, p->inner_B, p->P + k * m, p->B + k * n);
     }

@@ -16,6 +16,7 @@ from .scenario import Scenario, study_of
 from .study import Study
 
 MAX_CELLS = 100_000
+MAX_BUILDS = 256  # of one rule; each takes the compiler a second or more
 MAX_VALUES = 10_000_000  # cells x points
 MAX_HISTOGRAMS = 200_000  # cells x points, with quantiles
 
@@ -33,7 +34,7 @@ def _named(separators: Any) -> dict[str, Any]:
             f"{name} {k + 1}" if names.count(name) > 1 else name for k, name in enumerate(names)
         ]
     if not separators or not all(
-        hasattr(s, "method") and not isinstance(s, type) for s in separators
+        hasattr(s, "method_for") and not isinstance(s, type) for s in separators
     ):
         raise TypeError("sweep takes adaptive separators, such as cbss.NS() or a list of them")
     return {name: type(s)(**s.get_params()) for name, s in zip(names, separators)}
@@ -50,7 +51,40 @@ class Design:
         self._check_size(base)
         # Copies, so that the result outlives changes to the arrays that were passed.
         self.scenario = pickle.loads(pickle.dumps(scenario))
-        self.studies = [self._study(base, separator) for separator in self.separators.values()]
+        each = self.separators.values()
+        self.methods = {name: self._methods(base, s) for name, s in self.separators.items()}
+        self.studies = [self._study(base, separator) for separator in each]
+        if all(len(methods) == 1 for methods in self.methods.values()):
+            pairs = zip(self.studies, self.methods.values())
+            self.studies = [replace(study, method=methods[0]) for study, methods in pairs]
+        else:  # all studies have as many cells, so each gets one
+            self.studies = [
+                replace(study.part(slice(k, k + 1), slice(None)), method=methods[k % len(methods)])
+                for study, methods in zip(self.studies, self.methods.values())
+                for k in range(len(study.settings))
+            ]
+
+    def _methods(self, base: Study, separator: Any) -> list[Any]:
+        """One for all cells; or one for each, if a setting on the grid shapes a rule's graph."""
+        size = base.sensors, len(base.laws), base.dtype
+        if hasattr(separator, "method"):
+            return [separator.method_for(*size)]
+        distinct: list[Any] = []
+        own, methods = separator.get_params(), []
+        for cell in itertools.product(*self.grid.values()):
+            settings = {name: value for name, value in zip(self.grid, cell) if name in own}
+            rule = type(separator)(**own | settings)
+            if not (program := next(filter(rule.fits, reversed(distinct)), None)):
+                distinct.append(program := rule.method_for(*size))
+            if program.outputs != len(base.laws):
+                raise ValueError(
+                    f"the rule gives {program.outputs} outputs, but mixing has {len(base.laws)} "
+                    "columns; a sweep needs an output for each source, so make self.n_sources"
+                )
+            if len(distinct) > MAX_BUILDS:
+                raise ValueError(f"the grid needs over {MAX_BUILDS} builds of the rule, the limit")
+            methods.append(program)
+        return methods if len(distinct) > 1 else distinct
 
     def _axis(self, name: str, values: Iterable[Any]) -> list[Any]:
         settings = [name for s in self.separators.values() for name in s.setting_names()]
@@ -58,6 +92,8 @@ class Design:
         values = list(itertools.islice(values, MAX_CELLS + 1)) if np.iterable(values) else []
         if not values:
             raise ValueError(f"the grid needs a list of values for {name!r}")
+        if any(map(callable, values)):
+            raise TypeError(f"a grid cannot hold functions; give a dict of rules for {name!r}")
         return [value.item() if isinstance(value, np.generic) else value for value in values]
 
     def _check_size(self, study: Study) -> None:
@@ -82,7 +118,7 @@ class Design:
         table = np.empty((*map(len, self.grid.values()), len(columns)), dtype)
         for k, column in enumerate(columns):
             table[..., k] = column
-        return table.reshape(-1, len(columns))
+        return table.reshape(math.prod(table.shape[:-1]), len(columns))
 
     def _study(self, base: Study, separator: Any) -> Study:
         n = len(base.laws)
@@ -96,10 +132,10 @@ class Design:
             name: self._encoded(name, getattr(self.scenario, name), conditions.encode)
             for name in conditions.NAMES
         }
-        columns = conditions.columns(n, settings.get("memory", math.inf), effects)
+        memory = separator.stage_memory(settings.get("memory", math.inf))
+        columns = conditions.columns(n, memory, effects)
         return replace(
             base,
-            method=separator.method,
             settings=self._table(settings.values(), base.powers.dtype),
             conditions=self._table(columns, base.powers.dtype),
             noisy=base.noisy or "snr_db" in self.grid,

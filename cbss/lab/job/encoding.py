@@ -41,13 +41,20 @@ def _decode(value: Any, arrays: dict[str, NDArray]) -> Any:
         return value
     if "array" in value:
         return arrays[value["array"]]
+    if "programs" in value:
+        return Separator.class_of(value)(**value["settings"])
     kind = {**CLASSES, **Separator.classes}[value["class"]]
     return kind(**{name: _decode(field, arrays) for name, field in value["fields"].items()})
 
 
 def encode(design: Design) -> tuple[dict[str, Any], dict[str, NDArray]]:
     arrays: dict[str, NDArray] = {}
-    separators = {name: _encode(s, arrays) for name, s in design.separators.items()}
+    separators = {
+        name: _encode(s, arrays)
+        if hasattr(s, "method")
+        else s.description(list(dict.fromkeys(design.methods[name])))
+        for name, s in design.separators.items()
+    }
     header = {"separators": separators, "several": design.several, "grid": design.grid}
     return header | {"scenario": _encode(design.scenario, arrays)}, arrays
 

@@ -9,6 +9,8 @@ GUARDED_SINCE = 2  # the safe forms and the subspace stage
 
 def repeats(study: Study, version: int) -> bool:
     """Whether this study gives what it gave in a release that wrote files of that version."""
+    if not isinstance(study.method, str):  # a rule, which is stored as its graph
+        return version >= GUARDED_SINCE
     has_subspace_stage = study.sensors > len(study.laws)
     since = GUARDED_SINCE if has_subspace_stage else SINCE.get(study.method, GUARDED_SINCE)
     return version >= since

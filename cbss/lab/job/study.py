@@ -1,6 +1,7 @@
 """One separator's share of a sweep, in the form that both C and the reference read."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from .sources import Law
 
 @dataclass(frozen=True)
 class Study:
-    method: str
+    method: Any  # the name of a built-in, or the Program of a rule
     settings: NDArray  # (cells, settings), real
     conditions: NDArray  # (cells, conditions), real
     laws: tuple[Law, ...]

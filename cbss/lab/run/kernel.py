@@ -1,5 +1,7 @@
 """Runs a study in C, on the calling thread."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,14 @@ def _plain(array: NDArray) -> NDArray:
     return np.require(array, requirements=["C", "A"])
 
 
+def _method(method: Any) -> dict[str, int]:
+    if isinstance(method, str):
+        return {"method": _core.METHODS.index(method), "descriptor": 0}
+    from ...rules.building import descriptor
+
+    return {"method": 0, "descriptor": descriptor(method, "sweep")}
+
+
 def run_task(study: Study, stop: bytes | bytearray = b"\0", trace: NDArray | None = None) -> Tally:
     """Another thread can end it early by setting `stop`."""
     cells, trials, points = len(study.settings), len(study.trials), study.point_count
@@ -22,7 +32,7 @@ def run_task(study: Study, stop: bytes | bytearray = b"\0", trace: NDArray | Non
     histograms = np.zeros((cells, points, BINS * study.quantiles), np.uint32)
     last_index = np.zeros((cells, trials))
     plan = {
-        "method": _core.METHODS.index(study.method),
+        **_method(study.method),
         "stage": _core.METHODS.index("subspace"),
         "sources": len(study.laws),
         "sensors": study.sensors,

@@ -60,7 +60,10 @@ def tune(
         checks.one_of(objective, "objective", OBJECTIVES)
     score = objective if callable(objective) else OBJECTIVES[objective]
     steps = [name for name in separator.setting_names() if name.endswith(("step", "halving"))]
-    best = {name: separator.get_params().get(name) for name in settings or steps or ["memory"]}
+    others = [name for name in separator.setting_names() if type(getattr(separator, name)) is float]
+    steps = steps or (["memory"] if hasattr(separator, "memory") else others)
+    if not (best := {name: separator.get_params().get(name) for name in settings or steps}):
+        raise ValueError("the separator has no settings to tune")
     for name, value in best.items():
         if not value or value < 0:
             raise ValueError(f"to tune {name!r}, give the separator a positive value to start from")
