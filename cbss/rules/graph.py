@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import RuleError
 from .operations import FUNCTIONS, OPERATIONS, Node, gives, needed, operands
 
-MAX_OPERATIONS = 50_000  # the compiler takes about a minute for so many
+MAX_OPERATIONS = 50_000  # the compiler takes about ten seconds for so many
 FUNCTION_COST = 40  # operations
 COMMUTATIVE = ("add", "multiply", "equal", "and", "or")
 

@@ -56,5 +56,7 @@ def test_install(source, tmp_path):
     np.save(tmp_path / "x.npy", speech_like(20_000, 2) @ HARD.T)
     run(bin_folder / "cbss", "separate", "x.npy", "-o", "y.wav", "--rate", 8000, folder=tmp_path)
     run(bin_folder / "cbss", "paper", "--trials", 100, folder=tmp_path)
+    rule = "import cbss; cbss.sweep(cbss.rules.Infomax(), mixing=[[1, 0.5], [0.3, 1]])"
+    run(bin_folder / "python", "-c", rule, folder=tmp_path)
     assert (tmp_path / "y.wav").stat().st_size > 100_000
     assert len(list(tmp_path.glob("paper-figures/*.png"))) == 7
