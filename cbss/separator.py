@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._support import checks, mne_objects, storage, units
 from ._support.affine import affine
+from ._support.gaps import filled
 from .errors import NotFittedError
+from .measures import likeness
 from .measures.dependence import independence
-from .measures.likeness import ALIKE, likeness
 
 Self = TypeVar("Self", bound="Separator")
 
@@ -120,9 +121,12 @@ class Separator(ABC):
             return checks.numeric(x, "x") - self.contribution(self.transform(x), exclude)
         picks, components, mixing, mean = self._model_for(x.info)
         gone = self._chosen(exclude)
-        return mne_objects.changed(
-            x, picks, lambda data: data - (data - mean) @ components[gone].T @ mixing[:, gone].T
-        )
+
+        def cleaned(data: NDArray) -> NDArray:
+            sources = (filled(data, components, mean) - mean) @ components[gone].T
+            return data - sources @ mixing[:, gone].T
+
+        return mne_objects.changed(x, picks, cleaned)
 
     def sources_like(self, x: Any, reference: str | ArrayLike) -> list[int]:
         """The sources that resemble a signal, such as that of the channel nearest the eyes.
@@ -132,26 +136,31 @@ class Separator(ABC):
         x : array_like, mne.io.Raw or mne.Epochs
             The recording. Of MNE's, bad segments and drift below 1 Hz are left out.
         reference : str or array_like
-            For MNE's objects the name of any channel; for an array, one value per sample.
+            For MNE's objects the names of any channels; for an array, one value per sample.
 
         Returns
         -------
         list of int
-            Those with a correlation of 0.5 or more, the closest first.
+            Those with a correlation of 0.5 or more, the closest first; and those with 0.2 or more
+            whose power comes in the same events as the closest's.
         """
-        if mne_objects.is_mne(x):
-            checks.one_of(reference, "reference", x.ch_names)
-            picks, components, _, _ = self._model_for(x.info)
-            read, _ = mne_objects.good_samples(x, [*picks, x.ch_names.index(reference)])
-            both = np.vstack([np.c_[b[:, :-1] @ components.T, b[:, -1]] for b in read()])
-            found = likeness(both[:, :-1], both[:, -1], x.info["sfreq"])
-        else:
+        if not mne_objects.is_mne(x):
             y, signal = self.transform(x), checks.numeric(reference, "reference")
             if signal.shape != (len(y),):
                 raise ValueError(f"reference has shape {signal.shape}, but x has {len(y)} samples")
             checks.require_finite(signal[:, None])
-            found = likeness(y, signal)
-        return [int(k) for k in np.argsort(-found) if found[k] >= ALIKE]
+            return likeness.sources_like(y, signal, None)[0]
+        names, rate = np.atleast_1d(reference).tolist(), x.info["sfreq"]
+        for name in names:
+            checks.one_of(name, "reference", x.ch_names)
+        picks, components, _, _ = self._model_for(x.info)
+        read, _ = mne_objects.good_samples(x, [*picks, *map(x.ch_names.index, names)])
+        both = np.vstack(
+            [np.c_[b[:, : len(picks)] @ components.T, b[:, len(picks) :]] for b in read()]
+        )
+        y, signals = np.hsplit(likeness.without_drift(both, rate), [len(components)])
+        found = [k for signal in signals.T for k in likeness.sources_like(y, signal, rate)[0]]
+        return list(dict.fromkeys(found))
 
     def _chosen(self, named: Iterable[int]) -> NDArray:
         """Marks those sources."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 RANGE = re.compile(r"(\d+)(?:-(\d+))?")
-DECORATION = re.compile(r"^(eeg|eog|ecg|emg) +|[-_](ref|le|ar|avg)$|\.+$")
+DECORATION = re.compile(r"^(eeg|eog|ecg|emg) +|[-_](ref|le|ar|avg)$|\.+$| *[(\[].*[)\]]$")
 LISTED = 40
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import EASI, NS, PWS, OnlineICA
+from ..files.recording import Recording
 
 SAFE: dict[str, Any] = {"online-ica": OnlineICA, "ns": NS, "pws": PWS, "easi": EASI}
 ADAPTIVE = SAFE | {
@@ -47,6 +48,19 @@ def refuse_to_overwrite(paths: list[Path], force: bool, inputs: Iterable[Path] =
             raise FileExistsError(f"{path} is an input, which not even --force replaces")
         if path.exists() and not force:
             raise FileExistsError(f"{path} exists; give --force to replace it, or another name")
+
+
+def set_rate(recording: Recording, rate: float | None) -> None:
+    if (
+        rate
+        and rate != recording.rate
+        and (recording.original is not None or recording.annotations)
+    ):
+        raise ValueError(
+            f"the input states a rate of {recording.rate:g} Hz, on which its annotations and other "
+            "signals depend; leave out --rate"
+        )
+    recording.rate = rate or recording.rate
 
 
 def parse_matrix(text: str) -> NDArray:

@@ -82,13 +82,15 @@ def overview(
     removed: list[int],
 ) -> Any:
     model, recording, names = fit.model, samples.recording, samples.names
-    x = samples.loudest_stretch()
+    first, x = samples.opening()
     y = applied.transform(x)
     shown = list(dict.fromkeys([*removed, *plot.leading(model)]))[: 2 * plot.LEADING]
     heights = [0.8 + 1.25 * len(shown), min(9, 2 + 0.4 * len(names)), 3.2]
     heights += [3] * np.iscomplexobj(y)
     figure = new_figure(11, sum(heights))
     top, upper, lower, *bottom = figure.subfigures(len(heights), height_ratios=heights)
+    if first:
+        figure.suptitle(f"from sample {first:,}")
     info = recording.original.info if is_mne(recording.original) else None
     plot.sources(model, y, recording.rate, names, shown, reliability, info, top)
     plot.signals(x, y, recording.rate, names, upper)

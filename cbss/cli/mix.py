@@ -17,6 +17,7 @@ from .common import (
     parse_matrix,
     rate_option,
     refuse_to_overwrite,
+    set_rate,
 )
 from .passes import changed, read_through
 
@@ -46,7 +47,8 @@ def mix(
     """Make a test mixture of clean files, brought to one level and cut to the shortest."""
     recording = reading.read(inputs, cut=True)
     refuse_to_overwrite([output], force, recording.files)
-    recording.rate, n = rate or recording.rate, recording.channels
+    set_rate(recording, rate)
+    n = recording.channels
     if n < 2:
         raise ValueError("a mixture needs at least two signals")
     A = parse_matrix(matrix) if matrix else _random_matrix(n, seed)

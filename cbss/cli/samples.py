@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from .passes import read_through
 
 EXAMINED_VALUES, LEAST_EXAMINED = 2**20, 2**14  # in an excerpt; and its samples, however wide
 HIGHPASS_ORDER = 2
+DRAWN_BLOCKS = 2
 
 
 def columns(block: NDArray, picks: list[int]) -> NDArray:
@@ -90,6 +92,9 @@ class GoodSamples:
         return notes
 
     def blocks(self, label: str = "fitting") -> Iterator[NDArray]:
+        return (x for _, x in self._timed(label))
+
+    def _timed(self, label: str) -> Iterator[tuple[NDArray, NDArray]]:
         """Filtered blocks get their mean back, so that a model centres the unfiltered ones."""
         rate = self.recording.rate
         highpass = HighPass(self.cutoff, rate) if self.cutoff and rate else None
@@ -105,16 +110,21 @@ class GoodSamples:
                 filtered, previous = highpass(x, breaks) + self._mean, times[-1]
                 x = filtered.astype(checks.working_dtype(x.dtype), copy=False)
             if len(x):
-                yield x
+                yield times, x
 
     @cached_property
     def excerpt(self) -> NDArray:
         most = max(EXAMINED_VALUES // len(self.picks), LEAST_EXAMINED)
         return excerpt(self.blocks("examining"), self.count, most)
 
-    def loudest_stretch(self) -> NDArray:
-        """Of the first few blocks, in case the recording opens with silence."""
-        return max(
-            (block for _, block in zip(range(4), self.blocks("drawing"))),
-            key=lambda b: len(b) * np.var(b[::7] - b[0], dtype=np.result_type(b, float)).real,
-        )
+    def opening(self) -> tuple[int, NDArray]:
+        """The number of a first sample, and a few blocks from there, to draw. Time runs on through
+        what was left out, which is flat."""
+        timed = list(islice(self._timed("drawing"), DRAWN_BLOCKS))
+        times, x = map(np.concatenate, zip(*timed))
+        rows = DRAWN_BLOCKS * self.recording.block_rows
+        first = 0 if times[0] < rows // 2 else int(times[0])
+        shown = times < first + rows
+        whole = np.tile(x.mean(0), (times[shown][-1] + 1 - first, 1))
+        whole[times[shown] - first] = x[shown]
+        return first, whole

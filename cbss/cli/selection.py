@@ -1,18 +1,20 @@
 """Which channels a model reads, and which sources are removed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support import checks, labels, units
+from .._support.gaps import filled
 from ..files.recording import Recording
-from ..measures.likeness import ALIKE, DRIFT, likeness
+from ..measures.likeness import ALIKE, DRIFT, sources_like
 from .samples import GoodSamples, columns
 
 
-def words(text: str | None) -> list[str]:
-    return [word.strip() for word in (text or "").split(",") if word.strip()]
+def words(texts: Iterable[str]) -> list[str]:
+    return [word.strip() for text in texts for word in text.split(",") if word.strip()]
 
 
 def usual(recording: Recording) -> list[int]:
@@ -38,8 +40,10 @@ def channels_of_model(recording: Recording, wanted: list[str], model: Any) -> li
                 f"{labels.some(recording.names)}; give --channels, in the model's order"
             )
     if len(picks) != model.n_features_in_:
+        lacks_iq = recording.audio_format and np.iscomplexobj(model.mean_)
         raise ValueError(
-            f"the model takes {model.n_features_in_} channels, not {len(picks)}; give --channels"
+            f"the model takes {model.n_features_in_} channels, not {len(picks)}; "
+            f"give {'--iq' if lacks_iq else '--channels'}"
         )
     if not wanted and (unfit := [recording.names[k] for k in picks if k in recording.aside]):
         raise ValueError(
@@ -49,11 +53,15 @@ def channels_of_model(recording: Recording, wanted: list[str], model: Any) -> li
     return picks
 
 
-def source_numbers(text: str | None) -> list[int]:
-    try:
-        return list(map(int, words(text)))
-    except ValueError:
-        raise ValueError(f"--remove takes source numbers, as in 0,3, not {text!r}") from None
+def source_numbers(texts: Iterable[str], count: int) -> list[int]:
+    numbers: list[int] = []
+    for word in words(texts):
+        span = labels.RANGE.fullmatch(word)
+        if not span or int(span[1]) > int(span[2] or span[1]):
+            raise ValueError(f"--remove takes source numbers, as in 0,3-5, not {word!r}")
+        last = checks.whole_number(int(span[2] or span[1]), "a source's number", 0, count - 1)
+        numbers += range(int(span[1]), last + 1)
+    return numbers
 
 
 class Applied:
@@ -80,20 +88,10 @@ class Applied:
         y[gaps.any(1)] = np.nan
         return y
 
-    def _filled(self, x: NDArray) -> NDArray:
-        """Gaps get the values that make the sources smallest, which the other channels predict."""
-        gaps, mean, W = np.isnan(x), self.model.mean_, self.model.components_
-        x, holed = np.where(gaps, mean, x), np.flatnonzero(gaps.any(1))
-        patterns, kinds = np.unique(gaps[holed], axis=0, return_inverse=True)
-        groups = np.split(holed[np.argsort(kinds.ravel())], np.bincount(kinds.ravel()).cumsum())
-        for missing, rows in zip(patterns, groups):
-            x[np.ix_(rows, missing)] -= (x[rows] - mean) @ W.T @ np.linalg.pinv(W[:, missing]).T
-        return x
-
     def cleaned(self, block: NDArray, removed: list[int]) -> NDArray:
         """Gaps stay, and the channels beside them are cleaned too."""
         x = self.in_model_units(columns(block, self.picks))
-        y = self.model.transform(x if checks.surely_finite(x) else self._filled(x))
+        y = self.model.transform(filled(x, self.model.components_, self.model.mean_))
         gone = self.model.contribution(y, removed)
         gone /= self._factors
         result = block.astype(np.result_type(block, gone))
@@ -105,11 +103,11 @@ class Applied:
         rate = self.recording.rate or 0
         cutoff = DRIFT if rate > 4 * DRIFT else None
         both = GoodSamples(self.recording, [*self.picks, reference], cutoff).excerpt
-        found = likeness(self.transform(both[:, :-1]), both[:, -1])
-        if found.max() < ALIKE:
+        chosen, found = sources_like(self.transform(both[:, :-1]), both[:, -1], rate)
+        if not chosen:
             raise ValueError(
                 f"no source is like {self.recording.names[reference]}: the closest, "
                 f"{found.argmax()}, has a correlation of {found.max():.2f}, and it takes {ALIKE}. "
                 "Try --highpass 1, or choose from --plot and give --remove"
             )
-        return {int(k): float(found[k]) for k in np.argsort(-found) if found[k] >= ALIKE}
+        return {k: float(found[k]) for k in chosen}

@@ -25,6 +25,7 @@ from .common import (
     output_option,
     rate_option,
     refuse_to_overwrite,
+    set_rate,
 )
 from .samples import GoodSamples
 from .selection import Applied
@@ -39,11 +40,11 @@ class Request:
     output: Path
     method: str
     sources: int | None
-    channels: str | None
+    channels: tuple[str, ...]
     highpass: float | None
     split: bool
-    remove: str | None
-    remove_like: str | None
+    remove: tuple[str, ...]
+    remove_like: tuple[str, ...]
     model: Path | None
     save_model: Path | None
     plot: Path | None
@@ -84,13 +85,14 @@ def _check_ahead(request: Request, recording: Recording, picks: list[int], saved
         raise ValueError(
             f"{request.inputs[0]} {what} one channel to fit; separation needs at least two.{hint}"
         )
+    if saved and request.sources not in (None, len(saved.components_)):
+        raise ValueError(f"the model gives {len(saved.components_)} sources; leave out --sources")
     if request.highpass and not recording.rate:
         raise ValueError("--highpass needs a sample rate; give --rate")
     if request.highpass and recording.rate and request.highpass >= recording.rate / 2:
         raise ValueError(f"--highpass must be under half the rate, {recording.rate / 2:g} Hz")
     count = len(saved.components_) if saved else min(request.sources or len(picks), len(picks))
-    for k in selection.source_numbers(request.remove):
-        checks.whole_number(k, "a source's number", 0, count - 1)
+    selection.source_numbers(request.remove, count)
 
     def unchanged(block: NDArray) -> NDArray:
         return block
@@ -119,7 +121,9 @@ def _report(fit: fitting.Fit, applied: Applied, samples: GoodSamples) -> NDArray
 
 
 def _to_remove(request: Request, applied: Applied, references: list[int]) -> list[int]:
-    removed = selection.source_numbers(request.remove)
+    removed = selection.source_numbers(request.remove, len(applied.model.components_))
+    if removed:
+        click.echo(f"Removing by number: {', '.join(map(str, removed))}.")
     for channel in references:
         alike = applied.sources_like(channel)
         found = ", ".join(f"source {k} (correlation {r:.2f})" for k, r in alike.items())
@@ -130,7 +134,7 @@ def _to_remove(request: Request, applied: Applied, references: list[int]) -> lis
 
 def _run(request: Request, options: reading.Options) -> None:
     recording, wanted = reading.read(request.inputs, options), list(options.wanted)
-    recording.rate = request.rate or recording.rate
+    set_rate(recording, request.rate)
     saved = request.model and Separator.load(request.model)
     with _blaming(request.inputs[0]):
         if saved:
@@ -177,7 +181,12 @@ def _run(request: Request, options: reading.Options) -> None:
     "-m", "--method", type=click.Choice(fitting.METHODS, case_sensitive=False), default="ica"
 )
 @click.option("-n", "--sources", type=click.IntRange(1), help="How many; by default the rank.")
-@click.option("--channels", metavar="Fp1,Cz,4-9", help="Fit these, by name or by number from 0.")
+@click.option(
+    "--channels",
+    multiple=True,
+    metavar="Fp1,Cz,4-9",
+    help="Fit these, by name or by number from 0.",
+)
 @click.option(
     "--highpass",
     type=click.FloatRange(0, min_open=True),
@@ -185,8 +194,12 @@ def _run(request: Request, options: reading.Options) -> None:
     help="Fit on what is above this; the output is not filtered.",
 )
 @click.option("--split", is_flag=True, help="One file for each: OUTPUT-0, OUTPUT-1 and so on.")
-@click.option("--remove", metavar="0,3", help="Write the recording without these sources.")
-@click.option("--remove-like", metavar="Fpz", help="Likewise, the sources like these channels.")
+@click.option(
+    "--remove", multiple=True, metavar="0,3", help="Write the recording without these sources."
+)
+@click.option(
+    "--remove-like", multiple=True, metavar="Fpz", help="Likewise, the sources like these channels."
+)
 @click.option("--model", type=EXISTING_FILE, help="Apply a saved model; fit none.")
 @click.option("--save-model", type=FILE, help="Keep the fitted model in this file.")
 @click.option(

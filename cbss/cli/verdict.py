@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 from .._support import text
 from ..ica.estimator import ICA
 from ..matching.separability import FEW, RELIABLE, partners, unreliable
-from ..measures.dependence import coincidence, lagged_correlation, shared_power, steady_correlation
+from ..measures.dependence import (
+    coincidence,
+    lagged_correlation,
+    nonlinear_correlation,
+    shared_power,
+    steady_correlation,
+)
 from .fitting import Fit
 
 MOST_LEAK = 0.02  # of an output's power: -17 dB
@@ -28,11 +34,14 @@ class Verdict(NamedTuple):
     reliability: NDArray  # of each output, on this recording
     problem: str | None  # why the separation has failed
     has_delays: bool = False
+    is_entangled: bool = False  # the outputs depend on each other, as is usual for an EEG
 
     def __str__(self) -> str:
         clear, count = np.flatnonzero(self.reliability > RELIABLE), len(self.reliability)
         if self.problem:
             return "Verdict: the outputs may still be mixed; see the warning."
+        if self.is_entangled:
+            return f"Verdict: all {count} sources are reliable, but some depend on each other."
         if len(clear) == count:
             return "Verdict: well separated."
         if len(clear) == 0:
@@ -78,7 +87,7 @@ def _dependence(y: NDArray) -> tuple[bool, bool]:
     # Steady noise in the channels is shared too, but it also leaves a plain correlation.
     noise = steady_correlation(y)
     dependent = delayed | (shared.total > MOST_SHARED + noise)
-    dependent |= coincidence(y) > MOST_COINCIDENT + noise
+    dependent |= np.maximum(coincidence(y), nonlinear_correlation(y)) > MOST_COINCIDENT + noise / 2
     return bool(dependent.any()), bool(delayed.any())
 
 
@@ -110,9 +119,12 @@ def judge(fit: Fit, x: NDArray, is_audio: bool) -> Verdict:
     doubts, leaks = _compared(model.components_, check)
     reliability = 1 / np.sqrt(1 + doubts + leaks)
     # Among the many sources of an EEG, most are background, and all depend on each other a little.
-    if len(reliability) > FEW and reliability.min() <= RELIABLE and not is_audio:
+    may_be_entangled = len(reliability) > FEW and not is_audio
+    if may_be_entangled and reliability.min() <= RELIABLE:
         names = unreliable(reliability, model.mixing_)
         return Verdict(reliability, fit.problem or (names and f"{names} on this recording."))
     is_dependent, has_delays = _dependence(check.transform(x))
+    if may_be_entangled and is_dependent:
+        return Verdict(reliability, fit.problem, is_entangled=True)
     problem = fit.problem or _fault(is_dependent, doubts, leaks)
     return Verdict(reliability, problem, is_audio and has_delays)

@@ -28,6 +28,7 @@ SPREADSHEET_DAYS = 36_526, 54_789  # the years 2000 to 2050, as spreadsheets num
 MOSTLY = 0.8  # leaves room for pauses, steps back and a counter that wraps at 8
 GLANCE = 20_000  # rows that clear most signals, and spare a pass over the rest
 TIMED = 200_000  # rows that give the rate to more digits than are kept
+PAUSE = 100  # steps; a coarse clock jumps by fewer
 ROUGHEST = 0.01  # a rate that is less certain than this is not worth stating
 
 
@@ -79,11 +80,13 @@ def rate_of_numbers(times: NDArray, name: str) -> tuple[float | None, str]:
     rate = _rate(times * (unit or 1))
     if rate is None:
         return None, "its steps are too uneven or coarse for a rate, so give --rate"
+    pauses = int(np.sum(np.diff(times) * (unit or 1) * rate > PAUSE))
+    gives = f"gives a rate of {rate:g} Hz" + f", apart from pauses: {pauses:,}" * (pauses > 0)
     if unit:
-        return rate, f"it gives a rate of {rate:g} Hz"
+        return rate, f"it {gives}"
     may_be_days = SPREADSHEET_DAYS[0] < times[0] < SPREADSHEET_DAYS[1]
     if rate > 1 / LONGEST_BARE_STEP and not may_be_days and not re.search(r"[(\[]", name):
-        return rate, f"taken as seconds, it gives a rate of {rate:g} Hz"
+        return rate, f"taken as seconds, it {gives}"
     return None, "it states no known unit, so give --rate"
 
 

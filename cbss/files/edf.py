@@ -79,8 +79,11 @@ def read(path: Path, wanted: Sequence[str] = ()) -> Recording:
     others = [k for k, s in enumerate(signals) if s.samples_per_data_record != per_record]
     aside = sorted({*others, *(k for k, name in enumerate(names) if _is_trigger(name))})
     if aside and not wanted:
-        left = labels.some([names[k] for k in aside])
-        notes.append(f"Not fitted: {left}. They are triggers, or not sampled at {rate:g} Hz.")
+        why = [
+            f"at {s.sampling_frequency:g} Hz" if k in others else "a trigger"
+            for k, s in enumerate(signals)
+        ]
+        notes.append(f"Not fitted: {labels.some([f'{names[k]} ({why[k]})' for k in aside])}.")
 
     def decoded(piece: NDArray) -> NDArray:
         x = np.empty((len(piece) * per_record, len(names)), order="F")

@@ -98,6 +98,13 @@ def _new_file(
         "duration": duration,
         "signals": str(count),
     }
+    if isinstance(original := recording.original, EdfFile):
+        file |= {
+            name: original.header.file[name] for name in ("patient", "recording", "date", "time")
+        }
+    elif original is not None:
+        bad = "".join(f", such as {name}" for name in original.info["bads"][:1])
+        notes.append(f"{kind} holds no types or positions of channels, nor which are bad{bad}.")
     top = 2 ** (8 * width - 1)
     signals = {name: [""] * count for name in SIGNAL_FIELDS} | {
         "label": [*recording.names, f"{kind} Annotations"],
@@ -188,8 +195,10 @@ def write(path: Path, output: Output) -> list[str]:
                 header.signals["unit"][k], factors[k] = "uV", 1 / units.in_base_unit("uV")[0]
         for k in signals:
             low, high = _range(header, k, "digital")
-            if not (whole[k] and factors[k] == 1 and low <= least[k] and most[k] <= high):
+            if not (whole[k] and factors[k] == 1 and most[k] - least[k] <= high - low):
                 _set_range(header, k, least[k] * factors[k], most[k] * factors[k])
+            elif least[k] < low or most[k] > high:  # one step to a code keeps triggers exact
+                _set_range(header, k, least[k], least[k] + high - low)
 
     per_record = int(header.signals["samples"][next(iter(signals.values()))])
     rows = max(1, PIECE_BYTES // header.places[-1].stop) * per_record

@@ -15,10 +15,13 @@ from .recording import Annotation, Recording
 
 MOST_BYTES = 2**31 - 2**25  # MNE would split a larger file
 SAMPLE_BYTES = 4
+TRIGGER_CODES = 2**17  # as MNE reads BioSemi's Status, whose higher bits tell of the amplifier
 TYPES_BY_LABEL = ("eog", "ecg", "emg")
 
 
 def read(path: Path) -> Recording:
+    if "epo.fif" in path.name:
+        raise ValueError("it holds epochs; give the raw recording, or use cbss.ICA from Python")
     raw = mne.io.read_raw(path, verbose="error")
     names, fitted = raw.ch_names, mne_objects.good_channels(raw.info)
     aside = [k for k in range(len(names)) if k not in fitted]
@@ -37,7 +40,8 @@ def read(path: Path) -> Recording:
         names,
         raw.info["sfreq"],
         notes=notes,
-        files=[Path(name) for name in raw.filenames if name],
+        # MNE does not tell which marker file it read.
+        files=[*(Path(name) for name in raw.filenames if name), *path.parent.glob("*.vmrk")],
         is_named=True,
         units=[
             "" if kind == "stim" else unit
@@ -59,8 +63,10 @@ def check(path: Path, recording: Recording) -> None:
 
 
 def _type(name: str, unit: str) -> str:
+    if name.lower() in ("status", "trigger"):
+        return "stim"
     if units.in_base_unit(unit)[1] != "V":
-        return "stim" if name.lower() == "status" else "misc"
+        return "misc"
     return next((kind for kind in TYPES_BY_LABEL if kind in name.lower()), "eeg")
 
 
@@ -85,6 +91,12 @@ class _Streamed(mne.io.BaseRaw):
                 state["block"] = next(state["blocks"])
 
 
+def _for_mne(block: NDArray, sizes: NDArray, triggers: NDArray) -> NDArray:
+    values = block * sizes
+    values[:, triggers] = np.rint(block[:, triggers]) % TRIGGER_CODES
+    return values
+
+
 def write(path: Path, output: Output) -> list[str]:
     recording, original = output.recording, output.recording.original
     with mne.use_log_level("error"):
@@ -99,7 +111,8 @@ def write(path: Path, output: Output) -> list[str]:
             types = list(map(_type, recording.names, stated))
             info = mne.create_info(recording.names, recording.rate, types)
             info.set_meas_date(recording.start and recording.start.replace(tzinfo=timezone.utc))
-            blocks = (block * units.sizes(stated) for block in output.read("writing"))
+            triggers, sizes = np.equal(types, "stim"), units.sizes(stated)
+            blocks = (_for_mne(block, sizes, triggers) for block in output.read("writing"))
             raw = _Streamed(info, 0, recording.samples, blocks)
             marks = mne.Annotations(*(list(zip(*recording.annotations)) or ([], [], [])))
         raw.set_annotations(marks).save(path, overwrite=True)

@@ -40,7 +40,14 @@ def read_raw(path: Path, antennas: int = 1) -> Recording:
 
 
 def read_sigmf(path: Path) -> Recording:
-    file = require("sigmf", "sigmf").sigmffile.fromfile(str(path), skip_checksum=True)
+    try:
+        file = require("sigmf", "sigmf").sigmffile.fromfile(str(path), skip_checksum=True)
+    except KeyError as error:
+        raise ValueError(f"its metadata lack {error}") from None
+    except ValueError as error:
+        raise ValueError(f"its data are cut short, or do not fit its metadata: {error}") from None
+    if not file.sample_count:
+        raise ValueError("its data file is missing or empty")
     channels, samples = file.get_global_field("core:num_channels", 1), file.sample_count
 
     def blocks(rows: int) -> Iterator[NDArray]:
@@ -48,7 +55,7 @@ def read_sigmf(path: Path) -> Recording:
             yield file.read_samples(start, min(rows, samples - start)).reshape(-1, channels)
 
     rate = file.get_global_field("core:sample_rate")
-    files = [path.with_suffix(".sigmf-meta"), path.with_suffix(".sigmf-data")]
+    files = [path.with_suffix(".sigmf-meta"), Path(file.data_file or path)]
     return Recording(blocks, samples, numbered(channels), rate, files=files)
 
 

@@ -76,9 +76,11 @@ def _number(cell: str, decimal: str, grouped: bool) -> complex:
 
 def parse(
     file: TextIO, first: int, delimiter: str, width: int, decimal: str | None, where: str
-) -> tuple[NDArray, dict[int, tuple[int, str]]]:
-    """The values, with inf where unreadable, and each column's first such row and cell."""
+) -> tuple[NDArray, dict[int, tuple[int, str]], NDArray]:
+    """The values, with inf where unreadable; each column's first such row and cell; and which rows
+    hold only delimiters."""
     blocks: list[NDArray] = []
+    bare_rows: list[NDArray] = []
     unread, grouped = {}, decimal is not None
     ending: list[str] = []
     labels: list[int] = []
@@ -104,15 +106,20 @@ def parse(
                 unread[k] = first + int(bad.argmax()), str(cells.iloc[bad.argmax()]).strip()
         block = np.array(columns)
         others = [column for k, column in enumerate(columns) if k not in labels]
-        if others and np.isnan(others[0]).any():  # a row of NaN is a gap, but an empty row is not
+        bare = np.zeros(block.shape[1], bool)
+        if others and np.isnan(others[0]).any():
             gaps = np.flatnonzero(np.isnan(others).all(0))
             lines = text.split("\n") if len(gaps) else []
-            block = np.delete(block, [k for k in gaps if not any(split(lines[k], delimiter))], 1)
+            bare[gaps] = [not any(split(lines[k], delimiter)) for k in gaps]
+            blank = [k for k in gaps if bare[k] and (delimiter == " " or delimiter not in lines[k])]
+            block, bare = np.delete(block, blank, 1), np.delete(bare, blank)
+            block[:, bare] = np.nan
+        bare_rows.append(bare)
         if not blocks:  # a whole block of text settles it, which spares parsing every timestamp
-            labels = [k for k in unread if np.isinf(block[k]).all()]
+            labels = [k for k in unread if np.isinf(block[k, ~bare]).all()]
         blocks.append(block)
         first += len(frame)
         ending = text[-ENDING:].rstrip(delimiter + " \n").split("\n")
     if [bool(TOTAL.match(line)) for line in ending[-2:]] == [False, True]:
         raise ValueError(f"its last {where}, {ending[-1][:40]!r}, is a summary; remove it")
-    return np.concatenate(blocks, axis=1), unread
+    return np.concatenate(blocks, axis=1), unread, np.concatenate(bare_rows)

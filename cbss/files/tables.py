@@ -22,6 +22,8 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: numbers are no langu
 SAMPLE_BYTES = 2**16
 SAMPLE_LINES = 1000  # more than any heading, or than a table with its channels in rows
 WIDE = 16  # with more columns than this, and fewer rows, the rows are the channels
+SHORTEST_DROPOUT = 3  # rows
+BRACKETED = re.compile(r"[(\[]([^()\[\]]{1,8})[)\]]$")
 MOST_MARKS = 10  # a longer run of values up to the last row is a channel that starts late
 # A column full of these is numbers that could not be read, rather than text.
 NUMERAL = re.compile(r"[-+]?(inf\w*|\d+([,' \xa0\u202f]\d+|\.\d{3})*([.,]\d+)?(e[-+]?\d+)?)", re.I)
@@ -65,6 +67,22 @@ def _turned(rows: list[layout.Row], notes: list[str]) -> TextIO | None:
     return file
 
 
+def _spacers(bare: NDArray, has_clock: bool, notes: list[str]) -> NDArray:
+    """Those of the rows of bare delimiters that a spreadsheet left. A run of them is a dropout, as
+    pandas writes it; but then a clock would have run on."""
+    spacers, edges = bare.copy(), np.flatnonzero(np.diff(bare, prepend=False, append=False))
+    skipped = 0
+    for start, stop in edges.reshape(-1, 2):
+        if start > 0 and stop < len(bare):
+            spacers[start:stop] = has_clock or stop - start < SHORTEST_DROPOUT
+            skipped += (stop - start) * spacers[start]
+    if skipped:
+        notes.append(
+            f"Skipped {skipped:,} rows with no values; write NaN in them if they are gaps."
+        )
+    return spacers
+
+
 def _sparseness(present: NDArray, fullest: int) -> str | None:
     filled = np.count_nonzero(present)
     if 2 * filled >= fullest and filled:
@@ -72,6 +90,13 @@ def _sparseness(present: NDArray, fullest: int) -> str | None:
     if filled > MOST_MARKS and present[present.argmax() :].mean() > clocks.MOSTLY:
         return None
     return f"only {filled} of its {len(present)} cells are filled" if filled else "it is empty"
+
+
+def _unit(head: str) -> str:
+    """From "Fp1 (uV)", or from a row of units."""
+    found = BRACKETED.search(head)
+    unit = found[1] if found else head.partition("\n")[2]
+    return unit if layout.UNIT.fullmatch(unit) else ""
 
 
 def read(
@@ -96,7 +121,9 @@ def read(
         file.seek(0)
         for _ in range(first - 1):
             file.readline()
-        columns, unread = table_values.parse(file, first, delimiter, width, decimal, row)
+        columns, unread, bare = table_values.parse(file, first, delimiter, width, decimal, row)
+    if bare.any():
+        columns = columns[:, ~_spacers(bare, any(map(clocks.is_time, heads)), notes)]
 
     heads += [""] * (width - len(heads))
     names = [head.split("\n")[0] or f"{column} {k}" for k, head in enumerate(heads, 1)]
@@ -133,4 +160,6 @@ def read(
     named = any(heads) or any(name in wanted for name in names)
     adjacent = kept[-1] - kept[0] == len(kept) - 1  # then a view spares a copy
     x = columns[kept[0] : kept[-1] + 1] if adjacent else columns[kept]
-    return Recording.of(x.T, [names[k] for k in kept] if named else None, rate, notes)
+    recording = Recording.of(x.T, [names[k] for k in kept] if named else None, rate, notes)
+    recording.units = [_unit(heads[k]) for k in kept]
+    return recording

@@ -14,6 +14,7 @@ EVIDENCE, STRONG_EVIDENCE = 3, 5  # standard errors; the largest of many lags ne
 CLIPPED = 0.99  # the quantile of a signal's size
 GLANCE = 7  # every so many samples are enough for a quantile
 DRIFT_BINS = 6  # what is so slow over a part correlates with anything
+NEGLIGIBLE = 0.1  # of the cube of a unit signal; a binary one leaves only its errors
 LATER = 16  # samples
 TINY = 1e-30
 
@@ -99,9 +100,20 @@ def coincidence(y: NDArray) -> NDArray:
     sizes -= sizes.mean(2, keepdims=True)
     sizes /= sizes.std((0, 2))[:, None] + TINY
     excess = sizes @ (sizes - np.roll(sizes, LATER, 2)).mT / sizes.shape[2]
-    found = _unless_chance((excess + excess.mT) / 2, EVIDENCE)
+    found = abs(_unless_chance((excess + excess.mT) / 2, EVIDENCE))
     np.fill_diagonal(found, 0)
     return found.max(1)
+
+
+def nonlinear_correlation(y: NDArray) -> NDArray:
+    """For each signal, the largest correlation of another with the part of its cube that is not
+    linear, beyond chance. A third source in both gives that; a leak or Gaussian noise does not."""
+    parts = _parts(y)
+    cubes = parts * abs(parts) ** 2
+    slopes = np.vecdot(parts, cubes).real / (np.vecdot(parts, parts).real + TINY)
+    cubes -= slopes[..., None] * parts
+    cubes /= cubes.std((0, 2))[:, None] + NEGLIGIBLE
+    return abs(_unless_chance(cubes @ parts.conj().mT / parts.shape[2], STRONG_EVIDENCE)).max(1)
 
 
 def independence(y: NDArray) -> float:

@@ -79,7 +79,9 @@ def test_signals_at_other_rates_are_kept_as_they_are():
         edfio.EdfSignal(RNG.normal(size=60 * rate), rate, label=f"{rate} Hz") for rate in (1, 400)
     ]
     write_edf(others=others)
-    assert "Not fitted: 1 Hz, 400 Hz" in cbss("separate x.edf -o y.edf --remove 0")
+    assert "Not fitted: 1 Hz (at 1 Hz), 400 Hz (at 400 Hz)" in cbss(
+        "separate x.edf -o y.edf --remove 0"
+    )
     for before, after in zip(*(edfio.read_edf(name).signals[5:] for name in ("x.edf", "y.edf"))):
         np.testing.assert_array_equal(after.data, before.data)
     assert "lose samples of 400 Hz" in cbss("separate x.edf -o y.fif --remove 0", 1)
@@ -179,7 +181,8 @@ def test_gaps_in_time_and_a_wrong_extension_are_reported():
 
 def test_the_files_beside_a_header_are_inputs_too():
     WRITERS["x.vhdr"]("x.vhdr")
-    assert "is an input" in cbss("separate x.vhdr -o y.npy --save-model x.eeg -f", 1)
+    for name in "x.eeg", "x.vmrk":
+        assert "is an input" in cbss(f"separate x.vhdr -o y.npy --save-model {name} -f", 1)
 
 
 @pytest.mark.parametrize(("names", "maps"), [(NAMES, 5), (["a", "$b", "c", "d", "e"], 0)])
@@ -201,3 +204,59 @@ def test_one_command_removes_the_blinks_of_a_real_recording(data):
     front, back = after.get_data(["Fpz.", "Oz.."]).std(1) / before.get_data(["Fpz.", "Oz.."]).std(1)
     assert front < 0.5
     assert back > 0.95
+
+
+def test_a_blink_that_spans_two_sources_goes_whole():
+    late = np.roll(np.gradient(BLINKS), 10)
+    x = np.c_[BRAIN, BRAIN[:, 0]] + np.outer(BLINKS, [200, 90, 30, 5, 0, 99])
+    np.save("x.npy", x + np.outer(late / late.std(), [15, 0, 9, 0, 0, -30]))
+    cbss(f"separate x.npy -o y.npy --rate {RATE} --remove-like 0")
+    assert_blinks_are_gone(np.load("y.npy")[:, :5])
+
+
+def test_options_may_be_repeated():
+    write_edf()
+    cbss("separate x.edf -o y.npy --remove 0 --remove 1-2 --channels 0-2 --channels Pz,Oz")
+    cleaned = np.load("y.npy")
+    assert np.linalg.matrix_rank(cleaned - cleaned.mean(0)) == 2
+
+
+def test_a_rate_that_contradicts_the_file_is_refused():
+    write_edf()
+    assert "leave out --rate" in cbss("separate x.edf -o y.edf --rate 100", 1)
+
+
+def test_triggers_survive_a_change_of_format():
+    codes = np.where(np.arange(SAMPLES) % 1000 == 500, 5.0, 0)
+    whole = -(2**23), 2**23 - 1
+    status = edfio.BdfSignal(codes - 0x680000, RATE, label="Status", physical_range=whole)
+    signals = [edfio.BdfSignal(v.copy(), RATE, label=name) for name, v in zip(NAMES, EEG.T)]
+    edfio.Bdf([*signals, status], patient=edfio.Patient(code="P7")).write("x.bdf")
+    for output in "y_raw.fif", "y.edf":
+        cbss(f"separate x.bdf -o {output} --remove 0")
+    np.testing.assert_array_equal(read("y_raw.fif").get_data("Status")[0], codes)
+    np.testing.assert_array_equal(edfio.read_edf("y.edf").signals[5].data, codes - 0x680000)
+    assert edfio.read_edf("y.edf").patient.code == "P7"
+
+
+def test_a_dropout_of_all_columns_stays_in_place():
+    table = pd.DataFrame(EEG, columns=[f"{name} (uV)" for name in NAMES])
+    table.iloc[100:200] = np.nan
+    table.to_csv("x.csv", index=False)
+    assert "100 in Fpz" in cbss(f"separate x.csv -o y_raw.fif --remove-like Fpz --rate {RATE}")
+    assert_blinks_are_gone(1e6 * read("y_raw.fif").get_data("eeg").T, slice(200, None))
+
+
+def test_the_plot_keeps_time_across_a_bad_segment():
+    recording = Recording.of(EEG, NAMES, RATE, [])
+    recording.annotations = [Annotation(10, 20, "BAD")]
+    first, drawn = GoodSamples(recording, list(range(5)), None).opening()
+    assert (first, np.ptp(drawn[2000:6000, 0])) == (0, 0)
+    np.testing.assert_array_equal(drawn[6000:], EEG[6000:])
+
+
+def test_a_gap_in_a_raw_stays_in_its_channel():
+    holed = raw()
+    holed._data[2, 100:200] = np.nan
+    cleaned = ICA().fit(raw()).clean(holed, [0])
+    np.testing.assert_array_equal(np.isnan(cleaned.get_data()), np.isnan(holed.get_data()))

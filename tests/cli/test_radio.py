@@ -46,3 +46,12 @@ def test_the_mistakes_of_raw_files_are_named():
     X.tofile("x.cf32")
     assert "--antennas" in cbss("separate x.cf32 -o y.npy", 1)
     assert "--antennas is wrong" in cbss("separate x.cf32 -o y.npy --antennas 3", 1)
+
+
+def test_the_data_that_sigmf_points_at_are_an_input():
+    sigmf()
+    meta = json.loads(Path("x.sigmf-meta").read_text())
+    meta["global"]["core:dataset"] = "capture.cf32"
+    Path("x.sigmf-meta").write_text(json.dumps(meta))
+    Path("x.sigmf-data").rename("capture.cf32")
+    assert "is an input" in cbss("separate x.sigmf-meta -o capture.cf32 -f", 1)

@@ -46,8 +46,10 @@ def test_crossed_delays_are_noticed_however_symmetric(s, delays):
     assert "delays" in said_of(s + 0.6 * crossed)
 
 
-def test_more_sources_than_channels_are_noticed():
-    assert "more sources than outputs" in said_of(LAPLACE @ [[1, 0.2], [0.1, 1], [0.4, -0.4]])
+@pytest.mark.parametrize("law", ["Laplace", "uniform", "binary"])
+def test_more_sources_than_channels_are_noticed(law):
+    x = sources(law, SAMPLES, 3) @ [[1, 0.2], [0.1, 1], [0.4, -0.4]]
+    assert "more sources than outputs" in said_of(x)
 
 
 def test_a_shared_envelope_is_no_dependence():

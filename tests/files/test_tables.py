@@ -49,7 +49,7 @@ FORMS = {
 def test_forms(form, ending, encoding, tmp_path):
     recording = read(tmp_path, FORMS[form], ending, encoding, "TABLE.TXT")
     np.testing.assert_array_equal(recording.head(100), X)
-    assert bool(recording.notes) == form.startswith(("time", "index"))
+    assert bool(recording.notes) == form.startswith(("time", "index", "empty rows"))
 
 
 def test_names_and_rate(tmp_path):
