@@ -87,7 +87,10 @@ def _dependence(y: NDArray) -> tuple[bool, bool]:
     # Steady noise in the channels is shared too, but it also leaves a plain correlation.
     noise = steady_correlation(y)
     dependent = delayed | (shared.total > MOST_SHARED + noise)
-    dependent |= np.maximum(coincidence(y), nonlinear_correlation(y)) > MOST_COINCIDENT + noise / 2
+    dependent |= (
+        np.maximum(coincidence(y), nonlinear_correlation(y))
+        > MOST_COINCIDENT + noise * (1 + noise) / 2
+    )
     return bool(dependent.any()), bool(delayed.any())
 
 
@@ -114,8 +117,8 @@ def judge(fit: Fit, x: NDArray, is_audio: bool) -> Verdict:
     """x is enough of the channels that the model reads."""
     model, check = fit.model, _second_opinion(fit, x)
     if check is None or len(x) < FEWEST_SAMPLES:
-        problem = "there are too few samples, or independent channels, to judge by."
-        return Verdict(np.zeros(len(model.components_)), fit.problem or problem)
+        why = "there are too few samples, or independent channels, to judge by."
+        return Verdict(np.zeros(len(model.components_)), fit.problem or why)
     doubts, leaks = _compared(model.components_, check)
     reliability = 1 / np.sqrt(1 + doubts + leaks)
     # Among the many sources of an EEG, most are background, and all depend on each other a little.
