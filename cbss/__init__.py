@@ -13,6 +13,7 @@ from .errors import (
     DivergenceError,
     NotFittedError,
     RuleError,
+    SaturationWarning,
     SeparabilityWarning,
 )
 from .ica.estimator import ICA
@@ -31,6 +32,9 @@ _MODULES = {
     "match_correlations": "matching.descent",
     "match_two_frames": "matching.descent",
     "Drift": "lab.job.mixtures",
+    "Fading": "lab.job.mixtures",
+    "Varying": "lab.job.mixtures",
+    "Oracle": "lab.job.contenders",
     "Jump": "lab.job.mixtures",
     "RandomMixing": "lab.job.mixtures",
     "Modulated": "lab.job.sources",
@@ -42,7 +46,8 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from . import plot, reference, rules
-    from .lab.job.mixtures import Drift, Jump, RandomMixing
+    from .lab.job.contenders import Oracle
+    from .lab.job.mixtures import Drift, Fading, Jump, RandomMixing, Varying
     from .lab.job.scenario import Scenario
     from .lab.job.sources import Modulated
     from .lab.report.result import SweepResult
@@ -74,17 +79,21 @@ __all__ = [
     "CorrelationMatching",
     "DivergenceError",
     "Drift",
+    "Fading",
     "FrameAccumulator",
     "Jump",
     "Modulated",
     "NotFittedError",
     "OnlineICA",
+    "Oracle",
     "RandomMixing",
     "Rule",
     "RuleError",
+    "SaturationWarning",
     "Scenario",
     "SeparabilityWarning",
     "SweepResult",
+    "Varying",
     "amari_index",
     "frame_correlations",
     "instruction_set",

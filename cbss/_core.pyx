@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 
 
@@ -22,8 +22,10 @@ cdef extern from "host/dispatch.h" nogil:
         CBSS_PAM, CBSS_UNIFORM, CBSS_LAPLACE, CBSS_GAUSSIAN, CBSS_PSK8, CBSS_GIVEN
         CBSS_STAGE_SOURCES, CBSS_STAGE_MEMORY, CBSS_NOISE, CBSS_ADC_STEP, CBSS_ADC_RANGE
         CBSS_COEFFICIENT_STEP, CBSS_COEFFICIENT_RANGE, CBSS_CONDITIONS
-        CBSS_INDEX, CBSS_INDEX_SQUARED, CBSS_SEPARATED, CBSS_LOST, CBSS_ERROR_SHARE
-        CBSS_WRONG_SYMBOLS, CBSS_TOTALS
+        CBSS_INDEX, CBSS_INDEX_SQUARED, CBSS_SEPARATED, CBSS_LOST, CBSS_SATURATED
+        CBSS_SYMBOLS_SQUARED, CBSS_BITS_SQUARED, CBSS_TOTALS
+        CBSS_SIGNAL, CBSS_ERROR, CBSS_WRONG_SYMBOLS, CBSS_WRONG_BITS, CBSS_SOURCE_TOTALS
+        CBSS_RECURSION, CBSS_ZERO_FORCING, CBSS_MMSE, CBSS_FITTED
         CBSS_EXPLAINED, CBSS_RESIDUAL, CBSS_CONTRAST, CBSS_CURVATURE, CBSS_COUPLING, CBSS_PAIR_FACTS
 
     ctypedef struct cbss_field:
@@ -58,7 +60,10 @@ cdef extern from "host/dispatch.h" nogil:
         uint64_t seed, first_trial
         double separated
         size_t drift_from, drift_until, given_per_trial
-        size_t noisy, rounds_input, rounds_coefficients, counts_symbols
+        size_t noisy, rounds_input, rounds_coefficients, measures_outputs, counts_symbols
+        size_t receiver, fitted_every, fitted_count, columns, tiles
+        size_t knot_spacing, knot_count, knots_per_trial
+        double doppler, direct, scattered, received
 
     ctypedef struct cbss_law:
         pass
@@ -66,6 +71,7 @@ cdef extern from "host/dispatch.h" nogil:
     ctypedef struct cbss_mixture:
         size_t count, parts
         double condition
+        size_t exact
         const void *matrices
 
     ctypedef struct cbss_buffers:
@@ -74,12 +80,18 @@ cdef extern from "host/dispatch.h" nogil:
         const cbss_law *laws
         const void *powers
         const void *given
+        const void *amplitudes
+        const uint64_t *carriers
+        const void *knots
+        const void *fitted
         cbss_mixture mixtures[2]
         const uint8_t *stop
         double *totals
         uint32_t *histograms
         double *last_index
         void *trace
+        void *drawn
+        uint64_t *progress
         void *work
 
     ctypedef struct cbss_frames:
@@ -143,6 +155,8 @@ while cbss_method_names[len(METHODS)]:
 # In the order of cbss_find_kernels.
 cdef enum:
     F32, F64, C64, C128
+cdef enum:
+    WIDEST = 64  # bytes in a vector
 DTYPES = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128")))
 REAL_DTYPES = 2 * DTYPES[:2]
 
@@ -187,8 +201,23 @@ class Total(IntEnum):
     INDEX_SQUARED = CBSS_INDEX_SQUARED
     SEPARATED = CBSS_SEPARATED
     LOST = CBSS_LOST
-    ERROR_SHARE = CBSS_ERROR_SHARE
+    SATURATED = CBSS_SATURATED
+    SYMBOLS_SQUARED = CBSS_SYMBOLS_SQUARED
+    BITS_SQUARED = CBSS_BITS_SQUARED
+
+
+class SourceTotal(IntEnum):
+    SIGNAL = CBSS_SIGNAL
+    ERROR = CBSS_ERROR
     WRONG_SYMBOLS = CBSS_WRONG_SYMBOLS
+    WRONG_BITS = CBSS_WRONG_BITS
+
+
+class Receiver(IntEnum):
+    RECURSION = CBSS_RECURSION
+    ZERO_FORCING = CBSS_ZERO_FORCING
+    MMSE = CBSS_MMSE
+    FITTED = CBSS_FITTED
 
 
 class PairFact(IntEnum):
@@ -211,6 +240,14 @@ cdef as_bytes(dict arrays, str name, dtype, tuple shape):
     require(isinstance(array, np.ndarray) and array.dtype == dtype and array.shape == shape, name)
     require(array.flags.c_contiguous and array.flags.aligned, name)
     return array.reshape(-1).view(np.uint8)
+
+
+cdef void *address(dict arrays, str name, dtype, tuple shape, bint needed=True) except? NULL:
+    """Of such an array, which must outlive its use. Null for None, if that will do."""
+    if arrays[name] is None and not needed:
+        return NULL
+    cdef const uint8_t[::1] view = as_bytes(arrays, name, dtype, shape)
+    return <void *>&view[0]
 
 
 cdef class Kernels:
@@ -259,15 +296,18 @@ cdef class Kernels:
         finally:
             free(fields)
 
-    def sweep(self, cbss_plan plan, dict arrays, list mixtures):
+    def sweep(self, cbss_plan plan, dict arrays, list mixtures, paused=None):
         """`arrays` has the names and shapes of cbss_buffers. Each of the mixtures is (matrices,
-        parts, condition)."""
+        parts, condition, exact). Returns the work space, to go on from as `paused`."""
         # Python's integers, so that no size can wrap around.
         cdef object n = plan.sources, m = plan.sensors, cells = plan.cells, trials = plan.trials
         cdef object samples = plan.samples, every = plan.every
         require(2 <= n <= m <= MAX_CHANNELS and min(cells, trials, samples, every) > 0, "the plan")
         require(plan.stage == METHODS.index("subspace"), "the stage")
         require(len(mixtures) == (2 if plan.drift_until else 1), "the number of mixtures")
+        require(plan.columns >= CBSS_TOTALS + plan.measures_outputs * n * CBSS_SOURCE_TOTALS, "columns")
+        cdef bint is_fitted = plan.receiver == CBSS_FITTED
+        require(not is_fitted or plan.fitted_count * <object>plan.fitted_every >= samples, "fitted")
         points, batches = -(-samples // every), -(-trials // BATCH)
         dtype, real = DTYPES[self.number_type], REAL_DTYPES[self.number_type]
         setting_count = self.method(plan.method, 0).settings_bytes // real.itemsize
@@ -275,43 +315,50 @@ cdef class Kernels:
         if own:
             require(own.outputs == n and own.channels in (n, m), "the method")
             setting_count = own.settings
+        if plan.receiver != CBSS_RECURSION:
+            setting_count = 0
 
-        cdef const uint8_t[::1] settings, conditions, laws, powers, given, stop, matrices
-        cdef uint8_t[::1] totals, histograms, last_index, trace, work
-        cdef cbss_buffers buffers
-        settings = as_bytes(arrays, "settings", real, (cells, setting_count))
-        conditions = as_bytes(arrays, "conditions", real, (cells, CBSS_CONDITIONS))
-        laws = as_bytes(arrays, "laws", np.int64, (n, sizeof(cbss_law) // sizeof(int64_t)))
-        powers = as_bytes(arrays, "powers", real, (n,))
-        totals = as_bytes(arrays, "totals", np.float64, (batches, cells, points, CBSS_TOTALS))
-        last_index = as_bytes(arrays, "last_index", np.float64, (cells, trials))
-        stop = arrays["stop"]
+        cdef cbss_buffers b
+        b.settings = address(arrays, "settings", real, (cells, setting_count))
+        b.conditions = address(arrays, "conditions", real, (cells, CBSS_CONDITIONS))
+        b.laws = <cbss_law *>address(arrays, "laws", np.int64, (n, sizeof(cbss_law) // 8))
+        b.powers = address(arrays, "powers", real, (n,))
+        b.amplitudes = address(arrays, "amplitudes", real, (n,), False)
+        b.carriers = <uint64_t *>address(arrays, "carriers", np.uint64, (n,), False)
+        shape = trials if plan.given_per_trial else 1, samples, n
+        b.given = address(arrays, "given", dtype, shape, arrays["laws"][0, 0] == CBSS_GIVEN)
+        shape = trials if plan.knots_per_trial else 1, plan.knot_count, n, m
+        b.knots = address(arrays, "knots", dtype, shape, plan.knot_count > 0)
+        b.fitted = address(arrays, "fitted", dtype, (trials, plan.fitted_count, (n + 1) * m), is_fitted)
+        shape = batches, cells, points, plan.columns
+        b.totals = <double *>address(arrays, "totals", np.float64, shape)
+        shape = cells, points, CBSS_BINS
+        b.histograms = <uint32_t *>address(arrays, "histograms", np.uint32, shape, False)
+        b.last_index = <double *>address(arrays, "last_index", np.float64, (cells, trials))
+        b.trace = address(arrays, "trace", dtype, (points, 2 * n + m + 2 * n * m), False)
+        b.drawn = address(arrays, "drawn", dtype, (cells * trials, samples, m), False)
+        b.progress = <uint64_t *>address(arrays, "progress", np.uint64, (2,))
+        require(b.progress[1] < plan.samples, "progress")
+        cdef const uint8_t[::1] stop = arrays["stop"]
         require(len(stop) == 1, "stop")
-        buffers.settings, buffers.conditions = &settings[0], &conditions[0]
-        buffers.laws, buffers.powers = <const cbss_law *>&laws[0], &powers[0]
-        buffers.totals, buffers.last_index = <double *>&totals[0], <double *>&last_index[0]
-        buffers.stop = &stop[0]
-
-        buffers.given = buffers.histograms = buffers.trace = NULL
-        if arrays["laws"][0, 0] == CBSS_GIVEN:
-            shape = trials if plan.given_per_trial else 1, samples, n
-            given = as_bytes(arrays, "given", dtype, shape)
-            buffers.given = &given[0]
-        if arrays["histograms"] is not None:
-            histograms = as_bytes(arrays, "histograms", np.uint32, (cells, points, CBSS_BINS))
-            buffers.histograms = <uint32_t *>&histograms[0]
-        if arrays["trace"] is not None:
-            trace = as_bytes(arrays, "trace", dtype, (points, 2 * n + m + 2 * n * m))
-            buffers.trace = &trace[0]
-        for k, (array, parts, condition) in enumerate(mixtures):
+        b.stop = &stop[0]
+        for k, (array, parts, condition, exact) in enumerate(mixtures):
             require(len(array) in (0, 1, trials), "the number of matrices")
-            matrices = as_bytes({"mixture": array}, "mixture", dtype, (len(array), n, m))
-            buffers.mixtures[k] = cbss_mixture(len(array), parts, condition, &matrices[0])
+            b.mixtures[k] = cbss_mixture(
+                len(array), parts, condition, exact,
+                address({"mixture": array}, "mixture", dtype, (len(array), n, m)),
+            )
 
-        work = bytearray(self.table.sweep(&plan, NULL))
-        buffers.work = &work[0]
+        # Aligned alike each time, so that what was paused lies where it did.
+        size = self.table.sweep(&plan, NULL)
+        room = np.zeros(size + WIDEST, np.uint8)
+        work = room[-room.ctypes.data % WIDEST :][:size]
+        if paused is not None:
+            work[:] = as_bytes({"the pause": paused}, "the pause", np.uint8, (size,))
+        b.work = <void *><uintptr_t>work.ctypes.data
         with nogil:
-            self.table.sweep(&plan, &buffers)
+            self.table.sweep(&plan, &b)
+        return work
 
     def frames(
         self,

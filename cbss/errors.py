@@ -17,5 +17,9 @@ class ConvergenceWarning(UserWarning):
     """An iterative solver stopped at its limit."""
 
 
+class SaturationWarning(UserWarning):
+    """In a study of word length, coefficients were held at their full scale."""
+
+
 class SeparabilityWarning(UserWarning):
     """The data hold too little to tell some sources apart."""

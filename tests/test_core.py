@@ -12,6 +12,7 @@ from cbss._support import checks
 from cbss._support.kernels import kernels
 from cbss.adaptive.stages import Stage
 from cbss.lab.job.conditions import Condition
+from cbss.lab.job.contenders import Receiver
 from cbss.lab.job.sources import Kind
 from cbss.lab.report import totals
 from cbss.lab.run import kernel
@@ -26,6 +27,7 @@ def test_the_constants_that_the_reference_reads_are_those_of_c():
     for name in "BATCH", "BINS", "FIRST_BIN", "BIN_SHIFT":
         assert getattr(totals, name) == getattr(_core, name)
     enums = (Condition, _core.Condition), (Kind, _core.LawKind), (totals.Total, _core.Total)
+    enums += (totals.SourceTotal, _core.SourceTotal), (Receiver, _core.Receiver)
     for ours, theirs in enums:
         assert dict(ours.__members__) == dict(theirs.__members__)
 
@@ -78,7 +80,7 @@ def test_a_sweep_refuses_them(monkeypatch):
     given = sources("uniform", 20, 2)
     result = cbss.sweep(cbss.NS(), mixing=F1, sources=given, trials=3, every=1, quantiles=True)
     result.replay(0, samples=10)
-    for plan, arrays, mixtures in calls:
+    for plan, arrays, mixtures, _ in calls:
         BUILD.sweep(plan, arrays, mixtures)
         for name, array in arrays.items():
             for wrong in misfits(array) if isinstance(array, np.ndarray) else ():
@@ -87,4 +89,4 @@ def test_a_sweep_refuses_them(monkeypatch):
         with pytest.raises(ValueError, match="given"):
             BUILD.sweep(plan, arrays | {"given": None}, mixtures)
         with pytest.raises(ValueError, match="mixture"):
-            BUILD.sweep(plan, arrays, [(np.ones((1, 2, 1)), 1, 1)])
+            BUILD.sweep(plan, arrays, [(np.ones((1, 2, 1)), 1, 1, False)])

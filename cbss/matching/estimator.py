@@ -16,6 +16,7 @@ from . import defaults
 from .analysis import CLEAR, Analysis, Solution, require_fitting
 from .framing import checked_lags
 from .joint import checked_stopping, warn_unless_converged
+from .published import PublishedMatching
 from .separability import complaint, from_margins
 from .summary import Summary
 
@@ -50,6 +51,7 @@ class CorrelationMatching(Separator):
     threads: int | None = None
 
     _max_channels = checks.MAX_CHANNELS
+    as_published = PublishedMatching
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..lab.job.conditions import Condition
-from ..lab.job.mixtures import Mixture
 from ..lab.job.study import Study
 from . import arithmetic as op
-from .random import Generator, minus_log
+from .mixtures import Mixtures, stream_of
+from .random import FOR_LEVELS, FOR_NOISE, FOR_SOURCES, QUARTER_TURN, Generator, cosine, minus_log
 from .sources import TILE, draw_source
-
-FOR_SOURCES, FOR_MIXTURES, FOR_NOISE, FOR_LEVELS = range(4)
 
 
 def quantised(values: NDArray, step: NDArray, full_scale: NDArray) -> NDArray:
@@ -27,51 +25,36 @@ def quantised(values: NDArray, step: NDArray, full_scale: NDArray) -> NDArray:
     return np.clip(np.rint(values * (1 / step)) * step, -full_scale, full_scale - step)
 
 
+def saturates(values: NDArray, step: NDArray, full_scale: NDArray) -> NDArray:
+    """For each trial, whether `quantised` would have to hold a value."""
+    parts = np.array([values.real, values.imag]).reshape(-1, values.shape[-1])
+    rounded = np.rint(parts * (1 / step)) * step
+    return ((rounded > full_scale - step) | (rounded < -full_scale)).any(0)
+
+
 class Channel:
     """For a study of one cell."""
 
     def __init__(self, study: Study) -> None:
         self.study, (self.conditions,) = study, study.conditions
-        self.mixtures = [self._mixture(spec, k) for k, spec in enumerate(study.mixtures)]
-        received = op.total(op.total(op.power(self.mixtures[0])) * study.powers[:, None])
-        self.noise = self.conditions[Condition.NOISE] * np.sqrt(
-            received / (study.sensors * op.parts(self.mixtures[0]))
-        )
+        self.mixtures, self._parts = Mixtures(study), 2 if study.dtype.kind == "c" else 1
+        received = op.total(op.total(op.power(self.mixtures.first)) * study.powers[:, None])
+        if study.course.spacing:
+            received = np.full_like(received, study.received)
+        level = np.sqrt(received / (study.sensors * self._parts))
+        self.noise = self.conditions[Condition.NOISE] * level
+        self.noise_power = self._parts * op.power(self.noise)
 
     def _stream(self, use: int, number: int) -> Generator:
-        study = self.study
-        return Generator(
-            study.seed, np.array(study.trials), (use << 32) + number, study.powers.dtype
-        )
+        return stream_of(self.study, use, number)
 
-    def _mixture(self, spec: Mixture, which: int) -> NDArray:
-        """U diag(sigma) V, unless the matrices are given."""
-        count, m, n = spec.matrices.shape
-        if count:
-            return np.ascontiguousarray(np.moveaxis(spec.matrices, 0, -1))
-        stream = self._stream(FOR_MIXTURES, which)
-
-        def orthonormal(height: int) -> NDArray:
-            real, imag = np.moveaxis(
-                stream.gaussian(2 * height * n).reshape(n, height, 2, -1), 2, 0
-            )
-            entries = (
-                op.from_parts(real, imag) if spec.parts == 2 else real.astype(self.study.dtype)
-            )
-            return op.orthonormalised(op.transposed(entries))
-
-        U, V = orthonormal(m), orthonormal(n)
-        sigma = 1 - (1 - 1 / spec.condition) * stream.unit_interval(stream.words(2 * n)[::2])
-        return op.product(U, (np.sqrt(m / op.total(sigma * sigma)) * sigma)[:, None] * V)
-
-    def mixture_at(self, t: int) -> NDArray:
-        drift = self.study.drift
-        if len(self.mixtures) == 1:
-            return self.mixtures[0]
-        done = self.noise.dtype.type(
-            1 if t >= drift.stop else max(t - drift.start, 0) / max(len(drift), 1)
-        )
-        return (1 - done) * self.mixtures[0] + done * self.mixtures[1]
+    def rotors(self, t: int) -> NDArray | None:
+        """The carriers at a sample, (sources, 1)."""
+        if self.study.carriers is None:
+            return None
+        turns = (self.study.carriers[:, None] * np.uint64(t) >> 32).astype(np.uint32)
+        real = self.study.powers.dtype
+        return op.from_parts(cosine(turns, real), cosine(turns - QUARTER_TURN, real))
 
     def _source(self, number: int) -> Iterator[NDArray]:
         """Its tiles."""
@@ -99,18 +82,21 @@ class Channel:
             yield from np.stack(tiles, 1, dtype=study.dtype)
 
     def _noises(self) -> Iterator[NDArray]:
-        stream, parts = self._stream(FOR_NOISE, 0), op.parts(self.mixtures[0])
+        stream, parts = self._stream(FOR_NOISE, 0), self._parts
         while True:
             rows = self.noise * np.stack(
                 [stream.gaussian(TILE) for _ in range(self.study.sensors * parts)], 1
             )
             yield from rows if parts == 1 else op.from_parts(rows[:, 0::2], rows[:, 1::2])
 
-    def __iter__(self) -> Iterator[tuple[NDArray, NDArray]]:
-        """Each sample's sources and sensor readings."""
+    def __iter__(self) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+        """Each sample's sources, mixture and sensor readings."""
         noises = self._noises()
         for t, s in zip(range(self.study.samples), self._sources()):
-            x = op.apply(self.mixture_at(t), s)
+            if (rotors := self.rotors(t)) is not None:
+                s = op.mul(s, rotors)
+            A = self.mixtures.at(t)
+            x = op.apply(A, s)
             if self.study.noisy:
                 x += next(noises)
-            yield s, quantised(x, *self.conditions[Condition.ADC_STEP :][:2])
+            yield s, A, quantised(x, *self.conditions[Condition.ADC_STEP :][:2])

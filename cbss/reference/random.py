@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 WARM_UP_DRAWS = 20
+QUARTER_TURN = 2**30
+FOR_SOURCES, FOR_MIXTURES, FOR_NOISE, FOR_LEVELS, FOR_FADING = range(5)
 
 
 class Generator:
@@ -57,6 +59,14 @@ class Generator:
 
 def with_sign(words: NDArray, values: NDArray) -> NDArray:
     return values * (1 - 2 * (words & 1).astype(values.dtype))
+
+
+def cosine(turn: NDArray, dtype: np.dtype) -> NDArray:
+    """Of 32-bit words as shares of a turn, to 1e-9."""
+    x = (abs((turn >> 1).astype(dtype) * 2.0**-31 - 0.5) - 0.25) * 6.283185307179586
+    q = x * x
+    series = 1 / 362880 + q * (-1 / 39916800 + q * (1 / 6227020800))
+    return x + x * q * (-1 / 6 + q * (1 / 120 + q * (-1 / 5040 + q * series)))
 
 
 def minus_log(u: NDArray) -> NDArray:

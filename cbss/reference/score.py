@@ -1,10 +1,10 @@
-"""How well a demixing matrix separates."""
+"""How well a demixing matrix separates, and how wrong a decision is."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..lab.job.sources import Kind, Law
-from .arithmetic import inner, power, total, transposed
+from .arithmetic import larger, power, smaller, total, transposed
 from .sources import pam_spacing
 
 
@@ -21,31 +21,22 @@ def separation_index(powers: NDArray) -> NDArray:
     return 0.5 * total([*_leakage(transposed(powers), len(powers) - 1), *_leakage(powers, 0)])
 
 
-def error_share(received: NDArray, noise: NDArray) -> NDArray:
-    """The share of an output's power that is not its strongest source, averaged over outputs."""
-    top, rest = np.zeros_like(noise[:, 0]), total(transposed(noise))
-    for entry in transposed(received):
-        rest, top = rest + np.minimum(entry, top), np.maximum(entry, top)
-    return total(np.where(top > 0, rest / (top + rest), 1)) / len(received)
-
-
-def resolver(C: NDArray) -> NDArray:
-    """Row k picks the output in which source k has the largest share, and undoes its gain."""
-    powers = power(C)
-    shares = np.nan_to_num(powers / total(transposed(powers))[:, None])
-    chosen = (np.arange(len(C))[:, None, None] == shares.argmax(0)) & (shares > 0)
-    return transposed(np.where(chosen, (1 / powers) * C.conj(), 0))
-
-
-def decided_right(law: Law, estimate: NDArray, sent: NDArray) -> NDArray:
-    """Whether the symbol nearest to `estimate` is the one that was sent."""
+def _label(law: Law, value: NDArray) -> NDArray:
+    """The Gray label of the nearest symbol."""
     if law.kind == Kind.PSK8:
-        along = inner(estimate, sent)
-        return (along > 0) & (along * along > 0.8535533905932737 * power(estimate))  # cos^2 22.5
-    reach = pam_spacing(law.bits, sent.real.dtype) * (0.7071067811865476 if law.parts == 2 else 1)
-    outermost, right = reach * (2**law.bits - 2), np.ones(estimate.shape, bool)
-    for part in (np.real, np.imag)[: law.parts]:
-        level, error = part(sent), part(estimate) - part(sent)
-        right &= ((error < reach) | (level > outermost)) & ((error > -reach) | (level < -outermost))
-        right &= np.isfinite(error)
-    return right
+        c, s = 0.9238795325112867, 0.3826834323650898
+        x, y = c * value.real - s * value.imag, s * value.real + c * value.imag
+        return 4 * (y < 0) + 2 * (x < 0) + (abs(y) > abs(x))
+    spacing = pam_spacing(law.bits, value.real.dtype) * (
+        0.7071067811865476 if law.parts == 2 else 1
+    )
+    top, found = 2**law.bits - 1, np.zeros(value.shape, int)
+    for part in (value.real, value.imag)[: law.parts]:
+        number = np.rint(smaller(larger(part * (0.5 / spacing) + top / 2, 0), top)).astype(int)
+        found = found << law.bits | (number ^ number >> 1)
+    return found
+
+
+def wrong_bits(law: Law, estimate: NDArray, sent: NDArray) -> NDArray:
+    count = np.bitwise_count(_label(law, estimate) ^ _label(law, sent))
+    return np.where(np.isfinite(power(estimate)), count, law.symbol_bits / 2)

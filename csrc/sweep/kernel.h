@@ -30,7 +30,7 @@ typedef struct {
     cbss_shape shape;
     size_t (*state_size)(size_t n); /* in reals */
     void (*start)(size_t n, real *state);
-    void (*round_coefficients)(size_t n, const real format[2], real *state);
+    mask (*round_coefficients)(size_t n, const real format[2], real *state);
     kernel kernels[4];
 } lane_method;
 
@@ -54,16 +54,18 @@ typedef struct {
         name##_demixing(N ? N : n, state, work, B, mean);                                      \
     }
 
-#define ROUND_FIELD(name, type, rows, columns, role)               \
-    if (CBSS_##role == CBSS_COEFFICIENT)                           \
-        quantise(FIELD_REALS(type, rows, columns), format, state); \
+#define ROUND_FIELD(name, type, rows, columns, role)                            \
+    if (CBSS_##role == CBSS_COEFFICIENT)                                        \
+        saturated |= quantise(FIELD_REALS(type, rows, columns), format, state); \
     state += FIELD_REALS(type, rows, columns);
 
 #define DEFINE_KERNELS(name)                                                    \
     SWEEP_SIZES(DEFINE_KERNEL, name)                                            \
     static size_t name##_size(size_t n) { return PARTS * CBSS_STATE(name, n); } \
-    static void name##_round(size_t n, const real format[2], real *state) {     \
+    static mask name##_round(size_t n, const real format[2], real *state) {     \
+        mask saturated = NONE;                                                  \
         CBSS_EACH_FIELD(name, ROUND_FIELD, n, PARTS)                            \
+        return saturated;                                                       \
     }
 
 #define LIST_KERNEL(name, N) {N, PASTE(name, _advance_, N), PASTE(name, _demixing_, N)},

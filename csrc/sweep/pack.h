@@ -6,14 +6,32 @@
 
 enum { GROUPS = 4 };
 
+/* One of the waves that a part of a fading entry is the sum of. */
+enum { WAVES = 16 };
+typedef struct {
+    real amplitude;
+    word turn, step;
+} wave;
+
+/* How a source comes out, over the samples that are being measured. */
+typedef struct {
+    real output, per_power; /* its number, and 1 over its power */
+    num from, to;           /* the source's gain in it */
+} reception;
+
 /* With n sources and m sensors. Signals are tiles: [TILE][n or m]. */
 typedef struct {
     real *state, *stage_state, *conditions;
     generator *source_streams, *level_streams, *noise_stream;
-    real *levels, *noise, *lost, *wrong_symbols;
+    real *levels, *noise, *lost, *saturated;
     num *first_mixture, *second_mixture, *A; /* m by n; A is the one in force */
-    num *resolver;                           /* n by n; turns outputs into sources */
-    num *s, *x, *staged, *z, *y;             /* z is what the recursion gets */
+    num *knots;                              /* a ring of those that the tile lies between */
+    wave *waves;
+    num *known;     /* B and the mean, unless they come from a recursion */
+    num *earlier_C; /* where the samples that are being measured began */
+    reception *receptions;
+    real *sums;                  /* [n][CBSS_SOURCE_TOTALS] */
+    num *s, *x, *staged, *z, *y; /* z is what the recursion gets */
 } group;
 
 typedef struct {
@@ -30,10 +48,17 @@ typedef struct {
         double *totals;
     } stretches[GROUPS * LANES];
     real *work;
-    num *B, *C, *inner_B, *P, *mean;
+    num *B, *C, *inner_B, *P, *mean, *rotors;
+    double *run_sums; /* [n][CBSS_SOURCE_TOTALS][GROUPS * LANES] */
 } pack;
 
 static inline bool is_staged(const pack *p, size_t n, size_t m) { return m > n && m > p->inputs; }
+
+static inline size_t knot_slots(const cbss_plan *plan) {
+    return plan->knot_spacing ? TILE / plan->knot_spacing + 3 : 0;
+}
+
+static inline bool varies(const cbss_plan *plan) { return plan->drift_until || plan->knot_spacing; }
 
 static void *reserve(uintptr_t *cursor, size_t bytes) {
     *cursor += bytes;
@@ -42,6 +67,7 @@ static void *reserve(uintptr_t *cursor, size_t bytes) {
 
 /* Lays the pack out from `cursor`, and returns the end. The groups' copies of a field adjoin. */
 static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
+    const cbss_plan *plan = p->plan;
 #define SHARED(field, count) p->field = reserve(&cursor, (count) * sizeof *p->field)
 #define EACH(field, count) \
     FOR(g, GROUPS) SHARED(group[g].field, count)
@@ -54,13 +80,18 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
     EACH(levels, n);
     EACH(noise, 1);
     EACH(lost, 1);
-    EACH(wrong_symbols, 1);
+    EACH(saturated, 1);
     EACH(first_mixture, m * n);
     EACH(second_mixture, m * n);
     EACH(A, m * n);
-    EACH(resolver, n * n);
+    EACH(knots, knot_slots(plan) * m * n);
+    EACH(waves, plan->knot_spacing && !plan->knot_count ? PARTS * m * n * WAVES : 0);
+    EACH(known, (n + 1) * m);
+    EACH(earlier_C, n * n);
+    EACH(receptions, n);
+    EACH(sums, n * CBSS_SOURCE_TOTALS);
     /* Sources are done with once mixed, unless outputs are checked against them. */
-    EACH(s, p->plan->counts_symbols || g + 1 == GROUPS ? TILE * n : 0);
+    EACH(s, plan->measures_outputs || g + 1 == GROUPS ? TILE * n : 0);
     cursor += 1024; /* loads and stores 4096 bytes apart stall each other */
     EACH(x, TILE * m);
     cursor += 1024;
@@ -73,6 +104,8 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
     SHARED(inner_B, n * n);
     SHARED(P, m * m);
     SHARED(mean, m);
+    SHARED(rotors, TILE * n);
+    SHARED(run_sums, n * CBSS_SOURCE_TOTALS * GROUPS * LANES);
 #undef EACH
 #undef SHARED
     return cursor;
@@ -81,6 +114,10 @@ static uintptr_t pack_layout(pack *p, size_t n, size_t m, uintptr_t cursor) {
 /* Spare lanes repeat the last run, and are not counted. */
 static inline size_t run_of(const pack *p, size_t g, size_t lane) {
     return p->first_run + (g * LANES + lane < p->runs ? g * LANES + lane : p->runs - 1);
+}
+
+static inline size_t trial_of(const pack *p, size_t g, size_t lane) {
+    return run_of(p, g, lane) % p->plan->trials;
 }
 
 static inline void load_lane(size_t count, const void *table, size_t first, size_t lane, void *to) {
@@ -96,7 +133,7 @@ static void find_stretches(pack *p) {
         p->stretches[k].end = run < p->runs ? run : p->runs;
         p->stretches[k].cell = cell;
         p->stretches[k].totals =
-            p->buffers->totals + (batch * p->plan->cells + cell) * p->points * CBSS_TOTALS;
+            p->buffers->totals + (batch * p->plan->cells + cell) * p->points * p->plan->columns;
     }
 }
 

@@ -11,13 +11,17 @@ static inline real nearest(real a) {
     return pick(absolute(a) < whole, (a + shift) - shift, a);
 }
 
-/* Rounds to multiples of format[0], and saturates at -format[1] and one step below format[1]. */
-static inline void quantise(size_t count, const real format[2], real *values) {
+/* Rounds to multiples of format[0], and saturates at -format[1] and one step below format[1].
+ * Returns the lanes in which it did saturate. */
+static inline mask quantise(size_t count, const real format[2], real *values) {
+    mask saturated = NONE;
     const real step = format[0], range = format[1], inverse = 1 / step;
     FOR(i, count) {
-        real held = smaller(range - step, larger(-range, nearest(values[i] * inverse) * step));
-        values[i] = pick(step > 0, held, values[i]);
+        const real rounded = nearest(values[i] * inverse) * step;
+        saturated |= (rounded > range - step) | (rounded < -range);
+        values[i] = pick(step > 0, smaller(range - step, larger(-range, rounded)), values[i]);
     }
+    return saturated & (step > 0);
 }
 
 #endif

@@ -74,6 +74,17 @@ static inline real minus_log(real u) {
     return to_real(halvings) * K(0.6931471805599453) - s * series;
 }
 
+/* The cosine of the low 32 bits as a share of a turn, to 1e-9. */
+static inline real cosine(word turn) {
+    const real share = to_real((turn & 0xffffffff) >> 1) * K(0x1p-31);
+    const real x = (absolute(share - K(0.5)) - K(0.25)) * K(6.283185307179586), q = x * x;
+    real series = K(1. / 362880) + q * (K(-1. / 39916800) + q * K(1. / 6227020800));
+    series = K(-1. / 6) + q * (K(1. / 120) + q * (K(-1. / 5040) + q * series));
+    return x + x * q * series;
+}
+
+#define QUARTER_TURN 0x40000000u
+
 /* Two standard Gaussians by the Box-Muller method. The tails reach 6.66. */
 static inline void gaussian_pair(draw d, real *first, real *second) {
     real radius = with_sign(d.low, root(2 * minus_log(unit_interval(d.low))));

@@ -1,4 +1,4 @@
-/* How well a demixing matrix separates. */
+/* How well a demixing matrix separates, and how wrong a decision is. */
 #ifndef CBSS_SCORE_H
 #define CBSS_SCORE_H
 
@@ -24,62 +24,32 @@ static inline real separation_index(size_t n, const real *powers) {
     return K(0.5) * sum;
 }
 
-/* The share of an output's power that is not its strongest source, averaged over the outputs. */
-static inline real error_share(size_t n, size_t m, const real *powers, const scalar *source_powers,
-                               const num *B, real noise_power) {
-    real sum = ZERO;
-    FOR(i, n) {
-        real top = ZERO, rest = ZERO;
-        FOR(k, m) rest += noise_power * power(AT(B, i, k));
-        FOR(k, n) {
-            real received = AT(powers, i, k) * source_powers[k];
-            rest += smaller(received, top);
-            top = larger(received, top);
-        }
-        sum += pick(top > 0, rest / (top + rest), ONE);
+/* The Gray label of the symbol that is nearest to `value`. */
+static inline word label(cbss_law law, num value) {
+    const real *parts = (const real *)&value;
+    if (law.kind == CBSS_PSK8) { /* turned by half a step, the sectors end on axes and diagonals */
+        const scalar c = K(0.9238795325112867), s = K(0.3826834323650898);
+        const real x = c * parts[0] - s * parts[PARTS - 1], y = s * parts[0] + c * parts[PARTS - 1];
+        return ((word)(y < 0) & 4) | ((word)(x < 0) & 2) | ((word)(absolute(y) > absolute(x)) & 1);
     }
-    return sum / K(n);
-}
-
-/* Row k picks the output in which source k has the largest share, and undoes its gain. */
-static inline void find_resolver(size_t n, const num *C, const real *powers, real *work,
-                                 num *resolver) {
-    real *totals = take_reals(&work, n);
-    FOR(i, n) {
-        totals[i] = ZERO;
-        FOR(k, n) totals[i] += AT(powers, i, k);
-    }
-    FOR(k, n) {
-        real best = ZERO, chosen = -ONE;
-        FOR(i, n) {
-            real share = AT(powers, i, k) / totals[i];
-            chosen = pick(share > best, splat(K(i)), chosen);
-            best = pick(share > best, share, best);
-        }
-        FOR(i, n)
-            AT(resolver, k, i) = pick_num(
-                chosen == K(i), scale(1 / AT(powers, i, k), conjugate(AT(C, i, k))), as_num(ZERO));
-    }
-}
-
-/* Whether the symbol nearest to `estimate` is the one that was sent. */
-static inline mask decided_right(cbss_law law, num estimate, num sent) {
-    if (law.kind == CBSS_PSK8) {
-        real along = inner(estimate, sent);
-        return (along > 0) &
-               (along * along > K(0.8535533905932737) * power(estimate)); /* cos^2 22.5 */
-    }
-    const scalar reach = pam_spacing(law.bits) * (law.parts == 2 ? K(0.7071067811865476) : 1);
-    const scalar outermost = reach * K((1 << law.bits) - 2);
-    mask right = ZERO == 0;
+    const scalar_word top = ((scalar_word)1 << law.bits) - 1;
+    const scalar spacing = pam_spacing(law.bits) * (law.parts == 2 ? K(0.7071067811865476) : 1);
+    word found = {0};
     FOR(part, PARTS)
         if (part < (size_t)law.parts) {
-            real level = ((real *)&sent)[part], error = ((real *)&estimate)[part] - level;
-            right &=
-                ((error < reach) | (level > outermost)) & ((error > -reach) | (level < -outermost));
-            right &= is_finite(error);
+            real level = parts[part] * (K(0.5) / spacing) + K(top) / 2;
+            level = smaller(larger(level, ZERO), splat(K(top)));
+            const word number = (word)(level + 1 / SCALAR_EPSILON) & top;
+            found = found << law.bits | (number ^ number >> 1);
         }
-    return right;
+    return found;
+}
+
+static inline real wrong_bits(cbss_law law, num estimate, num sent) {
+    const word wrong = label(law, estimate) ^ label(law, sent);
+    word count = wrong & 1;
+    for (int bit = 1; bit < law.bits * law.parts; bit++) count += wrong >> bit & 1;
+    return pick(is_finite(power(estimate)), to_real(count), splat(K(law.bits * law.parts) / 2));
 }
 
 #endif

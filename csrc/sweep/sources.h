@@ -80,6 +80,17 @@ static inline num psk8(real level) {
 }
 #endif
 
+/* Writes the carriers of a tile that starts at sample `first`. */
+static inline void turn_carriers(size_t n, const uint64_t *carriers, size_t first, num *rotors) {
+    FOR(t, TILE)
+        FOR(k, n) {
+            const word turn = (word){0} + (scalar_word)(carriers[k] * (first + t) >> 32);
+            FOR(part, PARTS)
+                ((real *)&rotors[t * n + k])[part] =
+                    cosine(turn - (scalar_word)part * QUARTER_TURN);
+        }
+}
+
 /* Scales a tile, which starts at sample `first`, by a level that is redrawn every period. */
 static inline void modulate(generator *g, size_t period, size_t first, real *level, num *out,
                             size_t stride) {

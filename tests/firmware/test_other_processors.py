@@ -45,7 +45,7 @@ class Recorder:
     def __init__(self, kernels):
         self.kernels, self.calls, self.totals = kernels, [], []
 
-    def sweep(self, plan, arrays, mixtures):
+    def sweep(self, plan, arrays, mixtures, paused):
         def pointer(array):
             data = (
                 b""
@@ -57,13 +57,11 @@ class Recorder:
                 f"(void *)(uint64_t[]){{{', '.join(f'{w}u' for w in words)}}}" if data else "NULL"
             )
 
-        fields = [
-            f".{name} = {float(v) if name == 'separated' else int(v)}" for name, v in plan.items()
-        ]
+        fields = [f".{name} = {v if isinstance(v, float) else int(v)}" for name, v in plan.items()]
         buffers = [f".{name} = {pointer(array)}" for name, array in arrays.items()]
-        for k, (matrices, parts, condition) in enumerate(mixtures):
+        for k, (matrices, parts, condition, exact) in enumerate(mixtures):
             buffers.append(
-                f".mixtures[{k}] = {{{len(matrices)}, {parts}, {condition}, {pointer(matrices)}}}"
+                f".mixtures[{k}] = {{{len(matrices)}, {parts}, {condition}, {int(exact)}, {pointer(matrices)}}}"
             )
         structs = f"(cbss_plan){{{', '.join(fields)}}}, (cbss_buffers){{{', '.join(buffers)}}}"
         self.calls.append(f"run({structs}, {arrays['totals'].size});")
@@ -108,6 +106,16 @@ def test_sweeps(target, dtype, tmp_path, monkeypatch):
         sources="4-PAM",
         **study | hard,
     )
+    cbss.sweep(
+        [separators[0], cbss.Oracle()],
+        **study
+        | hard
+        | {"mixing": cbss.Varying(np.random.default_rng(0).normal(size=(15, 3, 2)), 7)},
+        powers=[1, 2],
+    )
+    if "complex" in dtype:
+        fading = cbss.Fading(2, 3, 1e-3, k_factor=1)
+        cbss.sweep(cbss.Oracle(), mixing=fading, sources="8-PSK", carrier_offsets=[0, 0.1], **study)
 
     name = f"sweep_{TYPES[dtype]}"
     (tmp_path / "main.c").write_text(PROGRAM.replace("CALLS", "\n".join(recorder.calls)))

@@ -29,6 +29,11 @@ class Law(NamedTuple):
         return self.parts == 2 or self.kind == Kind.PSK8
 
     @property
+    def symbol_bits(self) -> int:
+        """0 unless decisions can be counted."""
+        return self.bits * self.parts * self.is_alphabet
+
+    @property
     def is_alphabet(self) -> bool:
         return self.bits > 0 and self.period == 0
 
@@ -43,6 +48,7 @@ class Modulated:
 
 LAWS = {
     "binary": Law(Kind.PAM, 1),
+    "BPSK": Law(Kind.PAM, 1),
     **{f"{2**bits}-PAM": Law(Kind.PAM, bits) for bits in range(1, 9)},
     "uniform": Law(Kind.UNIFORM),
     "Laplace": Law(Kind.LAPLACE),

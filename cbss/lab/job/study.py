@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .mixtures import Mixture
+from .conditions import Condition
+from .contenders import Receiver
+from .mixtures import Course, Mixture
 from .sources import Law
 
 
 @dataclass(frozen=True)
 class Study:
-    method: Any  # the name of a built-in, or the Program of a rule
+    method: Any  # the name of a built-in or an oracle, the Program of a rule, or a Batch
     settings: NDArray  # (cells, settings), real
     conditions: NDArray  # (cells, conditions), real
     laws: tuple[Law, ...]
     powers: NDArray  # of the sources
     given: NDArray | None  # (1 or trials, samples, sources)
     mixtures: tuple[Mixture, ...]
-    drift: range
+    course: Course
     trials: range
     samples: int
     every: int
@@ -28,6 +30,21 @@ class Study:
     noisy: bool
     quantiles: bool
     symbol_errors: bool
+    amplitudes: NDArray | None = None  # by which the columns of every mixture are scaled
+    carriers: NDArray | None = None  # in 2^-64 cycles a sample
+    received: float = 0.0  # the mean power at all sensors together, along knots
+    most_sources: int = 0  # in any study of its design, since their totals are joined
+    receiver: Receiver = Receiver.RECURSION
+    fitted: NDArray | None = None  # (trials, fits, B by columns and the mean), once there are any
+    fitted_every: int = 0
+
+    @property
+    def measures_outputs(self) -> bool:
+        return self.noisy or self.symbol_errors
+
+    @property
+    def rounds_coefficients(self) -> bool:
+        return bool(self.conditions[:, Condition.COEFFICIENT_STEP].any())
 
     @property
     def dtype(self) -> np.dtype:
@@ -50,11 +67,13 @@ class Study:
         def of_trials(array: NDArray) -> NDArray:
             return array[trials] if len(array) > 1 else array
 
+        knots = self.course.knots
         return replace(
             self,
             settings=self.settings[cells],
             conditions=self.conditions[cells],
             given=None if self.given is None else of_trials(self.given),
             mixtures=tuple(m._replace(matrices=of_trials(m.matrices)) for m in self.mixtures),
+            course=self.course._replace(knots=None if knots is None else of_trials(knots)),
             trials=self.trials[trials],
         )

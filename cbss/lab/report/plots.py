@@ -1,12 +1,13 @@
 """Draws the result of a sweep."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._support import text
+from ..._support import checks, text
 from ..._support.figures import axes_or_new, literal_text
 
 MOST_CURVES = 40
@@ -17,7 +18,12 @@ LABELS = {
     "separated": "share of trials separated",
     "sinr_db": "output SINR (dB)",
     "symbol_error_rate": "symbol error rate",
+    "bit_error_rate": "bit error rate",
+    "saturated": "share of samples saturated",
 }
+RATES = "symbol_error_rate", "bit_error_rate"
+LINE_STYLES = ["-", "--", ":", "-."]
+WIDE = 20  # the ratio of a grid axis's ends from which it is drawn logarithmically
 
 
 def _shown(curve: str, values: NDArray) -> NDArray:
@@ -28,19 +34,28 @@ def _label(name: str, value: Any) -> str:
     return value if name == "separator" else f"{name} = {text.short(value)}"
 
 
+def _lines(x: NDArray, rows: NDArray, axes: dict[str, list[Any]], ax: Any, **style: Any) -> Any:
+    """One for each cell of those grid axes."""
+    if len(rows) > MOST_CURVES:
+        raise ValueError(f"{len(rows)} curves are too many to read; use plot_heatmap")
+    ax, lines = axes_or_new(ax), []
+    for k, row in enumerate(rows):
+        lines += ax.plot(x, row, color=f"C{k}", linestyle=LINE_STYLES[k // 10], **style)
+    if axes:
+        labels = [", ".join(map(_label, axes, cell)) for cell in itertools.product(*axes.values())]
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > 5 else {}
+        ax.legend(lines, labels, fontsize="small", **beside)
+    ax.grid(alpha=0.3)
+    return ax
+
+
 @literal_text
 def curves(result: Any, curve: str, ax: Any) -> Any:
     """The mean has its 95% confidence band, and the median its quartiles."""
     points = len(result.samples)
     values = _shown(curve, result.curve(curve)).reshape(-1, points)
-    if len(values) > MOST_CURVES:
-        raise ValueError(f"{len(values)} curves are too many to read; use plot_heatmap")
     limits = {"mean": result.band, "median": lambda: [result.quantile(q) for q in (0.25, 0.75)]}
-    ax, lines = axes_or_new(ax), []
-    for k, row in enumerate(values):
-        lines += ax.plot(
-            result.samples, row, color=f"C{k}", linestyle=["-", "--", ":", "-."][k // 10]
-        )
+    ax = _lines(result.samples, values, result.grid, ax)
     if curve in limits:
         low, high = (text.decibels(limit).reshape(-1, points) for limit in limits[curve]())
         for k in range(len(values)):
@@ -52,15 +67,36 @@ def curves(result: Any, curve: str, ax: Any) -> Any:
                 alpha=0.2,
                 linewidth=0,
             )
-    if result.grid:
-        cells = itertools.product(*result.grid.values())
-        labels = [", ".join(map(_label, result.grid, cell)) for cell in cells]
-        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > 5 else {}
-        ax.legend(lines, labels, fontsize="small", **beside)
-    if curve == "symbol_error_rate" and values.any():
+    if curve in RATES and values.any():
         ax.set_yscale("log")
     ax.set(xlabel="samples", ylabel=LABELS[curve], xlim=(0, result.samples[-1]))
-    ax.grid(alpha=0.3)
+    return ax
+
+
+@literal_text
+def against(result: Any, axis: str, summary: Any, ax: Any) -> Any:
+    checks.one_of(axis, "the grid axis", result.grid)
+    name = summary if isinstance(summary, str) else ""
+    if name in LABELS:
+        summary = _shown(name, result.steady_state(name))
+    elif name:
+        checks.one_of(name, "the summary", [*result.curve_names, "diverged"])
+        summary = result.diverged
+    if np.shape(summary) != np.shape(result.diverged):
+        raise ValueError(f"the summary must have the grid's shape, {np.shape(result.diverged)}")
+    along, others = result.grid[axis], {k: v for k, v in result.grid.items() if k != axis}
+    values = np.moveaxis(np.array(summary, float), list(result.grid).index(axis), -1)
+    are_numbers = all(type(value) in (int, float) and math.isfinite(value) for value in along)
+    places = np.array(along) if are_numbers else np.arange(len(along))
+    order = np.argsort(places)
+    ax = _lines(places[order], values.reshape(-1, len(along))[:, order], others, ax, marker="o")
+    if not are_numbers:
+        ax.set_xticks(places, list(map(text.short, along)))
+    elif not axis.endswith("_db") and 0 < WIDE * places.min() <= places.max():
+        ax.set_xscale("log")
+    if name in RATES and values.any():
+        ax.set_yscale("log", nonpositive="mask")
+    ax.set(xlabel=axis, ylabel=f"steady {LABELS[name]}" if name in LABELS else name)
     return ax
 
 

@@ -25,14 +25,14 @@ class Replay(NamedTuple):
 
 
 def replay(study: Study, cell: int, trial: int, samples: int | None) -> Replay:
-    from ..run.kernel import run_task  # results, unlike replays, need nothing compiled
+    from ..run.kernel import run_task, with_fits  # results, unlike replays, need nothing compiled
 
     trial = checks.whole_number(trial, "trial", 0, len(study.trials) - 1)
     n, m = len(study.laws), study.sensors
     sizes = [n, m, n, n * m, m * n]
     most = min(study.samples, MAX_VALUES // sum(sizes))
     samples = checks.whole_number(samples or study.samples, "samples to replay", most=most)
-    one = study.part(slice(cell, cell + 1), slice(trial, trial + 1))
+    one = with_fits(study.part(slice(cell, cell + 1), slice(trial, trial + 1)))
     trace = np.empty((samples, sum(sizes)), study.dtype)
     tally = run_task(replace(one, samples=samples, every=1, quantiles=False), trace=trace)
     s, x, y, B, A = np.split(trace, np.cumsum(sizes)[:-1], 1)

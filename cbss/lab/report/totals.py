@@ -11,7 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..job.study import Study
+
 BATCH = 32
+VERSION_1_COLUMNS = 6
 
 # Histograms of the index go by the leading bits of a double: 8 bins per octave, from 2^-50.
 BINS, FIRST_BIN, BIN_SHIFT = 512, (1023 - 50) * 8, 49
@@ -23,8 +26,40 @@ class Total(IntEnum):
     INDEX_SQUARED = 1
     SEPARATED = 2
     LOST = 3
-    ERROR_SHARE = 4
-    WRONG_SYMBOLS = 5
+    SATURATED = 4
+    SYMBOLS_SQUARED = 5
+    BITS_SQUARED = 6
+
+
+class SourceTotal(IntEnum):
+    """These follow for each source, if outputs are measured."""
+
+    SIGNAL = 0
+    ERROR = 1
+    WRONG_SYMBOLS = 2
+    WRONG_BITS = 3
+
+
+def column_count(study: Study) -> int:
+    return len(Total) + study.measures_outputs * study.most_sources * len(SourceTotal)
+
+
+def from_version_1(totals: NDArray, study: Study) -> NDArray:
+    """Its last two columns were the share of error at a point, and the wrong symbols of all sources.
+    They are spread evenly, and the squares are the largest that they could have been."""
+    if totals.shape[-1] != VERSION_1_COLUMNS:
+        return totals
+    n, counts = len(study.laws), np.diff(study.points, prepend=0)
+    found = np.zeros((*totals.shape[:-1], column_count(study)))
+    found[..., : Total.SATURATED], (errors, wrong) = (
+        totals[..., :-2],
+        np.moveaxis(totals[..., -2:], -1, 0),
+    )
+    found[..., Total.SYMBOLS_SQUARED] = wrong * counts * n
+    if study.measures_outputs:
+        each = [(len(study.trials) - errors) * counts, errors * counts, wrong / n, 0 * wrong]
+        found[..., len(Total) :] = np.tile(np.stack(each, -1), n)
+    return found
 
 
 class Tally(NamedTuple):

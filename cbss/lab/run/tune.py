@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..._support import checks, text
 from ...adaptive.settings import LEAST
+from ..job.contenders import is_adaptive
 from ..report.result import SweepResult
 from .sweep import sweep
 
@@ -56,6 +57,8 @@ def tune(
     """
     if options.get("checkpoint"):
         raise ValueError("tune runs several sweeps, so it cannot share one checkpoint")
+    if not is_adaptive(separator):
+        raise TypeError("tune takes an adaptive separator; for others, sweep a grid of settings")
     if not callable(objective):
         checks.one_of(objective, "objective", OBJECTIVES)
     score = objective if callable(objective) else OBJECTIVES[objective]
