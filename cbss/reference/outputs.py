@@ -69,7 +69,7 @@ class Outputs:
                 self.sums[k, SourceTotal.WRONG_BITS] += wrong
 
     def take(self, t: int, s: NDArray, y: NDArray, A: NDArray, receiver: Any) -> Iterator[NDArray]:
-        """Takes a sample. Yields the columns from SYMBOLS_SQUARED on, for each point that is done."""
+        """Takes a sample. Yields the columns from SYMBOLS_SQUARED on, for each finished point."""
         self.waiting.append((t, s, y))
         if self.is_recursion and (t + 1) % TILE and t + 1 < self.study.samples:
             return

@@ -60,9 +60,8 @@ class Recorder:
         fields = [f".{name} = {v if isinstance(v, float) else int(v)}" for name, v in plan.items()]
         buffers = [f".{name} = {pointer(array)}" for name, array in arrays.items()]
         for k, (matrices, parts, condition, exact) in enumerate(mixtures):
-            buffers.append(
-                f".mixtures[{k}] = {{{len(matrices)}, {parts}, {condition}, {int(exact)}, {pointer(matrices)}}}"
-            )
+            sizes = f"{len(matrices)}, {parts}, {condition}, {int(exact)}"
+            buffers.append(f".mixtures[{k}] = {{{sizes}, {pointer(matrices)}}}")
         structs = f"(cbss_plan){{{', '.join(fields)}}}, (cbss_buffers){{{', '.join(buffers)}}}"
         self.calls.append(f"run({structs}, {arrays['totals'].size});")
         self.kernels.sweep(plan, arrays, mixtures)

@@ -42,7 +42,7 @@ class RandomMixing:
 
 @dataclass(frozen=True)
 class Fading:
-    """Flat fading: independent complex entries with Jakes's spectrum, and unit mean power per sensor.
+    """Flat fading: independent complex entries with Jakes's spectrum, and unit power per sensor.
 
     Parameters
     ----------
@@ -174,7 +174,7 @@ def _varying(mixing: Varying, trials: int, samples: int) -> tuple[list[Mixture],
     knots = knots.reshape(-1, *knots.shape[-3:])
     if knots.shape[1] * spacing < samples:
         raise ValueError(
-            f"{knots.shape[1]} matrices, one every {spacing} samples, do not cover {samples} samples"
+            f"{knots.shape[1]} matrices, one every {spacing}, do not cover {samples} samples"
         )
     knots, count = knots[:, : samples // spacing + 2], len(knots)
     first = _checked(knots.reshape(-1, *knots.shape[2:]), count * knots.shape[1])

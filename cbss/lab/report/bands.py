@@ -13,7 +13,7 @@ def least_mean(mean: NDArray, square: NDArray, trials: int, risk: float) -> NDAr
     """For values that are not negative, from the means of them and of their squares.
 
     If the true mean is 1 / u, then the product of 1 + stake (u X - 1) has the expectation 1, so it
-    exceeds 1 / risk no more often than `risk`. Each of its logarithms is at least stake v - loss v^2
+    exceeds 1 / risk no more often than `risk`. Each logarithm is at least stake v - loss v^2
     for v = u X - 1 (Fan, Grama and Liu, "Exponential inequalities for martingales with
     applications"). That is a quadratic in u, whose smaller root is the limit.
     """
@@ -51,8 +51,8 @@ def of_share(share: NDArray, trials: int, confidence: float) -> tuple[NDArray, N
 
 
 def ranks(q: float, trials: int, confidence: float) -> tuple[int, int]:
-    """Of the two trials, counted from 1, between which the quantile lies. 0 and trials + 1 stand for
-    the ends of the range."""
+    """Of the two trials, counted from 1, between which the quantile lies. 0 and trials + 1 stand
+    for the ends of the range."""
     from scipy.stats import binom
 
     low, high = binom.interval(confidence, trials, q)

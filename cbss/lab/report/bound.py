@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..job.sources import Kind
 from ..job.study import Study
 
-# The Fisher information for location, at unit power. Laws with an edge or an alphabet have no limit.
+# The Fisher information for location, at unit power. With an edge or an alphabet it is infinite.
 INFORMATION = {Kind.GAUSSIAN: 1, Kind.LAPLACE: 2}
 
 

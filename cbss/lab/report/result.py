@@ -60,7 +60,7 @@ class SweepResult:
         return self.samples > 0.75 * self.samples[-1]
 
     def _shaped(self, values: NDArray) -> NDArray:
-        return values.reshape(*self._design.shape, *values.shape[1:])
+        return values.reshape(self._design.shape + values.shape[1:])
 
     def _per_cell(self, of_study: Callable[[Study], Any]) -> NDArray:
         found = np.array(list(map(of_study, self._design.studies)))
@@ -126,7 +126,7 @@ class SweepResult:
         return bands.of_mean(self.curve(curve), square, most, self.trials, confidence)
 
     def _at_rank(self, rank: float) -> tuple[NDArray, NDArray, NDArray]:
-        """The edges of the bin of the trial with that rank, and how far short of its top that is."""
+        """The edges of the bin of the trial with that rank, and how far it is short of the top."""
         self._require("median")
         counts = self._tally.histograms.reshape(-1, BINS)
         running, rows = counts.cumsum(1), np.arange(len(counts))
@@ -204,7 +204,7 @@ class SweepResult:
     @property
     def sinr_db(self) -> NDArray:
         """Of the outputs since the point before: the power of each source in its output, over that
-        of all else there. Both are shares of the output's power, averaged over sources and trials."""
+        of all else there. Both are shares of the output's power, averaged over all."""
         return self._of_outputs("sinr_db", True)
 
     @property

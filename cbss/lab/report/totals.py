@@ -45,7 +45,7 @@ def column_count(study: Study) -> int:
 
 
 def from_version_1(totals: NDArray, study: Study) -> NDArray:
-    """Its last two columns were the share of error at a point, and the wrong symbols of all sources.
+    """Its last two columns were the share of error at a point, and all sources' wrong symbols.
     They are spread evenly, and the squares are the largest that they could have been."""
     if totals.shape[-1] != VERSION_1_COLUMNS:
         return totals

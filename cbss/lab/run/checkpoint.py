@@ -46,9 +46,9 @@ class Checkpoint:
                 return shape, collector
         if same_settings:
             raise ValueError(
-                f"{self.path} holds trials of an earlier version of these recursions or scores, which must "
-                "not be mixed with new ones; finish it with the cbss that began it, or use another "
-                "path to start afresh"
+                f"{self.path} holds trials of an earlier version of these recursions or scores, "
+                "which must not be mixed with new ones; finish it with the cbss that began it, or "
+                "use another path to start afresh"
             )
         raise ValueError(
             f"{self.path} is the checkpoint of a sweep with other settings; "

@@ -86,7 +86,8 @@ def sweep(
 
     `scenario` holds the fields of `cbss.Scenario`: `mixing`, `sources`, `trials`, `samples`,
     `every`, `seed`, `snr_db` and so on. `grid` maps settings of the separators, `snr_db`, word
-    lengths, `mixing`, `sources`, `powers` or `carrier_offsets` to lists of values. Every cell sees the same random draws.
+    lengths, `mixing`, `sources`, `powers` or `carrier_offsets` to lists of values. Every cell sees
+    the same random draws.
 
     Work goes to `threads` threads, or to any `executor`, where `threads` is the number of its
     workers to keep busy. With a `checkpoint` path, a sweep that was stopped resumes. The bits of

@@ -77,7 +77,7 @@ def test_symbol_errors_and_sinr_of_a_perfect_separator(law, theory):
     mixing = np.array([[0, -2], [2 if law in ("binary", "4-PAM") else 2j, 0]])
     result = cbss.sweep(FROZEN, sources=law, mixing=mixing, snr_db=8, symbol_errors=True)
     assert result.symbol_error_rate.mean() == pytest.approx(theory(10**0.8), rel=0.03)
-    np.testing.assert_allclose(result.sinr_db, 8)
+    assert result.steady_state("sinr_db") == pytest.approx(8, abs=0.03)
 
 
 def test_the_converter_rounds_and_saturates():

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 from support import assert_same_results
 
 import cbss
+from cbss.lab.run import checkpoint, kernel, tasks
 
 STUDY = {
     "mixing": [[1, 0.6], [0.4, 1]],
@@ -69,7 +70,20 @@ def test_dask_even_when_a_worker_is_killed(expected):
     assert_same_results(result, expected)
 
 
-def test_resuming_after_sigkill(expected, tmp_path):
+@pytest.fixture
+def slices(monkeypatch):
+    """The trials and the pause of each slice that is run."""
+    seen = []
+
+    def counting(study, pause, *rest, **options):
+        seen.append((len(study.settings) * len(study.trials), pause))
+        return kernel.run_slice(study, pause, *rest, **options)
+
+    monkeypatch.setattr(sys.modules[cbss.sweep.__module__], "run_slice", counting)
+    return seen
+
+
+def test_resuming_after_sigkill(expected, tmp_path, slices):
     path = tmp_path / "checkpoint"
 
     def tasks_done():
@@ -86,8 +100,61 @@ def test_resuming_after_sigkill(expected, tmp_path):
             child.kill()
     interrupted_at = tasks_done()
     assert_same_results(cbss.sweep(NS, threads=3, checkpoint=path, **STUDY), expected)
-    assert tasks_done() > interrupted_at
+    assert len(slices) == tasks_done() - interrupted_at > 0
+    slices.clear()
     assert_same_results(cbss.sweep(NS, checkpoint=path, **STUDY), expected)
+    assert not slices
+
+
+LONG = {
+    "mixing": cbss.Fading(2, 3, 1e-3),
+    "trials": 70,
+    "samples": 3000,
+    "every": 700,
+    "snr_db": 20,
+    "quantiles": True,
+    "symbol_errors": True,
+}
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_long_trial_resumes_part_of_the_way_through(moves, tmp_path, monkeypatch, slices):
+    expected, path = cbss.sweep(cbss.OnlineICA(), **LONG), tmp_path / "checkpoint"
+    monkeypatch.setattr(tasks, "LONGEST_SLICE", 2**15)
+    monkeypatch.setattr(
+        checkpoint.Checkpoint, "_due", property(lambda _: 0, lambda *_: None), False
+    )
+    slices.clear()
+    assert_same_results(
+        cbss.sweep(cbss.OnlineICA(), threads=1, progress=False, checkpoint=tmp_path / "c", **LONG),
+        expected,
+    )
+    whole, save = len(slices), checkpoint.Checkpoint.save
+
+    def save_then_fail(self, *given, **options):
+        save(self, *given, **options)
+        if any(pause.progress[1] > 1000 for pause in self.pauses.values()):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint.Checkpoint, "save", save_then_fail)
+        cbss.sweep(cbss.OnlineICA(), threads=1, checkpoint=path, **LONG)
+    slices.clear()
+    if moves:  # to another build, which must start those tasks afresh
+        monkeypatch.setattr(kernel, "_build", lambda _: np.array(0))
+    assert_same_results(cbss.sweep(cbss.OnlineICA(), checkpoint=path, **LONG), expected)
+    assert slices[0][1] is not None
+    assert len(slices) < whole
+
+
+def test_ctrl_c_stops_the_tasks_on_a_users_threads():
+    study = {"mixing": np.eye(2), "trials": 8, "samples": 10**12, "every": 10**11}
+    with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tasks, "LONGEST_SLICE", 2**80)
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            cbss.sweep(NS, executor=pool, **study)
+        assert pool.submit(int).result(timeout=60) == 0
 
 
 @pytest.mark.parametrize(
