@@ -15,9 +15,10 @@ from .scalar_functions import root_of_squares
 ON_OBJECTS = """append array_split atleast_1d atleast_2d block broadcast_to column_stack concatenate
     convolve copy cumprod cumsum delete diag diagflat diagonal diff dot einsum expand_dims
     fill_diagonal flip fliplr flipud hstack inner insert kron matrix_transpose moveaxis ndim outer
-    pad polyval prod ravel repeat reshape roll shape size split squeeze stack sum swapaxes take
+    pad polyval prod ravel repeat reshape roll shape size split squeeze stack sum swapaxes
     tensordot tile trace transpose tril triu vstack""".split()  # noqa: SIM905
 ON_OBJECTS_IN_LINALG = ["diagonal", "matmul", "matrix_transpose", "multi_dot", "outer", "trace"]
+PRODUCTS = (np.dot, np.inner, np.kron, np.matmul, np.outer)  # of masks, these are masks
 
 
 def _unwrapped(a: Traced) -> Any:
@@ -27,12 +28,29 @@ def _unwrapped(a: Traced) -> Any:
     return a.cells
 
 
+def _for_numpy(given: Any, unwrap: Callable[[Traced], Any]) -> Any:
+    """In a list a scalar must be its cell, or numpy would keep the array of it as an element."""
+    if isinstance(given, list | tuple):
+        return nested(lambda a: unwrap(a) if a.ndim else _boxless(unwrap(a)), given)
+    return nested(unwrap, given)
+
+
+def _boxless(a: Any) -> Any:
+    return a.item() if isinstance(a, np.ndarray) else a
+
+
 def _on_objects(function: Callable, first: Any, *rest: Any, **options: Any) -> Any:
-    options.pop("dtype", None)
-    first = nested(lambda a: a.cells, first)
-    found = function(first, *nested(_unwrapped, rest), **nested(_unwrapped, options))
+    if (dtype := options.pop("dtype", None)) is not None and isinstance(first, Traced):
+        first = first.astype(dtype)
+    is_logical = function in PRODUCTS and all(_array(a).is_mask for a in (first, *rest))
+    is_logical |= function in (np.diag, np.tril, np.triu) and _array(first).is_mask
+    first = _for_numpy(first, lambda a: a.cells)
+    others = [_for_numpy(a, _unwrapped) for a in rest]
+    found = function(first, *others, **nested(_unwrapped, options))
     if found is None or function in (np.shape, np.ndim, np.size):
         return found
+    if is_logical:
+        return traced(found).astype(bool)
     return list(map(traced, found)) if isinstance(found, list | tuple) else traced(found)
 
 
@@ -54,16 +72,89 @@ def _var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> 
 
 
 def _reduction(ufunc: np.ufunc) -> Callable:
-    return lambda a, axis=None, *, keepdims=False: ufunc.reduce(a, axis, keepdims=keepdims)
+    def reduce(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Any:
+        found = ufunc.reduce(a, axis, keepdims=keepdims)
+        return found if initial is None else ufunc(found, initial)
+
+    return reduce
 
 
-def _position(is_better: np.ufunc, a: Any, axis: int | None = None) -> Any:
+def _sum(a: Any, *given: Any, where: Any = True, **options: Any) -> Any:
+    return _on_objects(np.sum, a if where is True else _where(where, a, 0), *given, **options)
+
+
+def _average(a: Any, axis: int | None = None, weights: Any = None) -> Any:
+    if weights is None:
+        return np.mean(a, axis)
+    if np.shape(weights) != np.shape(a):
+        a, axis = np.moveaxis(a, axis, -1), -1  # type: ignore[arg-type]
+    return np.sum(a * _array(weights), axis) / np.sum(_array(weights), axis)
+
+
+def _position(is_no_better: np.ufunc, a: Any, axis: int | None = None) -> Any:
+    """The first NaN wins."""
     best, *others = a.flatten() if axis is None else np.moveaxis(a, axis, 0)
     position = np.zeros_like(best, float)
     for k, other in enumerate(others, 1):
-        position = np.where(is_better(other, best), k, position)
-        best = np.where(is_better(other, best), other, best)
+        stays = is_no_better(other, best) | np.isnan(best)
+        position, best = np.where(stays, position, k), np.where(stays, best, other)
     return position
+
+
+def _sorted(a: Any, axis: int | None = -1, kind: Any = None) -> Any:
+    """The values and their places, by exchanges of neighbours. It is stable, and NaN comes last."""
+    a, axis = (a.flatten(), 0) if axis is None else (a, axis)
+    pairs: list[Any] = [
+        _array([row, np.full_like(row, k, float)]) for k, row in enumerate(np.moveaxis(a, axis, 0))
+    ]
+    for end in range(1, len(pairs)):
+        for k in reversed(range(end)):
+            left, right = pairs[k : k + 2]
+            stay = (left[0] <= right[0]) | np.isnan(right[0])
+            pairs[k : k + 2] = np.where(stay, left, right), np.where(stay, right, left)
+    return [np.stack([pair[k] for pair in pairs], axis) for k in (0, 1)]
+
+
+def _median(a: Any, axis: int | None = None) -> Any:
+    rows = np.moveaxis(np.sort(a, axis), axis or 0, 0)
+    middle = (rows[(len(rows) - 1) // 2] + rows[len(rows) // 2]) / 2
+    return np.where(np.isnan(rows[-1]), math.nan, middle)
+
+
+def _take(a: Traced, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
+    if not _array(indices).depends_on_data:
+        return traced(np.take(a.cells, np.asarray(indices).astype(int), axis, mode=mode))  # type: ignore[call-overload]
+    a, axis = (a.flatten(), 0) if axis is None else (a, axis % a.ndim)
+    indices = np.clip(_array(indices), 0, a.shape[axis] - 1) if mode == "clip" else indices
+    return a[(slice(None),) * axis + (indices,)].copy()
+
+
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = _where(condition, choice, default)
+    return default
+
+
+def _copy_to(dst: Any, src: Any, *, where: Any = True) -> None:
+    dst[...] = _where(where, src, dst)
+
+
+def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if x.is_complex:
+        re, im = (_nan_to_num(a, nan=nan, posinf=posinf, neginf=neginf) for a in (x.real, x.imag))
+        return re + 1j * im
+    top = float(np.finfo(x.dtype).max)
+    others = nan, top if posinf is None else posinf, -top if neginf is None else neginf
+    return _select([np.isnan(x), x == math.inf, x == -math.inf], others, x)
+
+
+def _signed_log_determinant(a: Any) -> Any:
+    determinant = linear_algebra.determinant(a)
+    return np.sign(determinant), np.log(abs(determinant))
+
+
+def _sinc(x: Any) -> Any:
+    return np.where(x == 0, 1, np.sin(math.pi * x) / (math.pi * x))
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
@@ -110,7 +201,7 @@ Traced.functions = {
             *(getattr(np.linalg, name) for name in ON_OBJECTS_IN_LINALG),
         ]
     },
-    np.matmul: lambda a, b: traced(cells_of(a) @ cells_of(b)),
+    np.matmul: lambda a, b: _on_objects(np.matmul, _array(a), _array(b)),
     np.vecdot: lambda a, b, axis=-1: np.sum(np.conj(a) * _array(b), axis),
     np.vdot: lambda a, b: np.dot(np.conj(_array(a)).ravel(), _array(b).ravel()),
     np.real: lambda val: val.real,
@@ -131,8 +222,24 @@ Traced.functions = {
     np.amin: _reduction(np.minimum),
     np.all: _reduction(np.logical_and),
     np.any: _reduction(np.logical_or),
-    np.argmax: functools.partial(_position, np.greater),
-    np.argmin: functools.partial(_position, np.less),
+    np.argmax: functools.partial(_position, np.less_equal),
+    np.argmin: functools.partial(_position, np.greater_equal),
+    np.sum: _sum,
+    np.average: _average,
+    np.sort: lambda *given, **options: _sorted(*given, **options)[0],
+    np.argsort: lambda *given, **options: _sorted(*given, **options)[1],
+    np.median: _median,
+    np.ptp: lambda a, axis=None: np.max(a, axis) - np.min(a, axis),
+    np.count_nonzero: lambda a, axis=None: np.sum(a != 0, axis),
+    np.take: _take,
+    np.select: _select,
+    np.copyto: _copy_to,
+    np.nan_to_num: _nan_to_num,
+    np.fix: np.trunc,
+    np.sinc: _sinc,
+    np.deg2rad: lambda x: x * (math.pi / 180),
+    np.rad2deg: lambda x: x * (180 / math.pi),
+    np.linalg.slogdet: _signed_log_determinant,
     np.full_like: _full_like,
     np.zeros_like: lambda a, dtype=None, **options: _full_like(a, 0, dtype, **options),
     np.empty_like: lambda a, dtype=None, **options: _full_like(a, 0, dtype, **options),

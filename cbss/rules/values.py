@@ -51,6 +51,12 @@ class Value(Arithmetic):
     def __init__(self, graph: Graph, number: int) -> None:
         self.graph, self.number = graph, number
 
+    def __int__(self) -> int:
+        raise RuleError(
+            "a shift or a length cannot depend on the samples or the state; keep it fixed, or "
+            "index by it, as in a[(np.arange(len(a)) - shift) % len(a)]"
+        )
+
 
 class Count(Value):
     """A whole number, CARRY * high + low, which goes on counting where a float32 would stop."""

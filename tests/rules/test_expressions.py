@@ -40,6 +40,55 @@ def by_index(x):
     return line
 
 
+def views(x):
+    A, z, real = matrix(x), x + 2j, x.real.copy()
+    diagonal, re, same, also = np.diag(A), z.real, x.astype(x.dtype, copy=False), real.conj()
+    A *= 2
+    z *= 3
+    z.imag[0] = 5
+    same += 1
+    also += 1
+    return [diagonal, re, abs(z), x, real]
+
+
+def keeps_its_kind(x):
+    numbers, flags, roots = np.zeros(3), x.real > 9, np.zeros(3, complex)
+    numbers[:], flags[0], roots[:] = x.real > 0, x.real[0], -abs(x)
+    joined = np.concatenate([x.real[:2] > 0, [0.5]])
+    return [numbers + numbers, flags, np.sqrt(roots).imag, joined + joined, (flags @ flags) * x]
+
+
+def by_indices(x):
+    A, k, points = matrix(x), np.argmax(abs(x)), np.array(POINTS)
+    A[:, k] = x
+    A[k, 0] += 1
+    row = A[k]
+    A[k] += x
+    row[1:] *= 2
+    nearest = np.argmin(abs(x[:, None] - points), axis=1)
+    return [
+        *A,
+        row,
+        A[1:, k][0] * x,
+        points[nearest],
+        np.take(POINTS, nearest),
+        x[np.argsort(abs(x))],
+    ]
+
+
+def into(x):
+    a, b, c = np.ones_like(x), x.real.copy(), np.arange(3.0)
+    np.divide(1, x, out=a, where=abs(x) > 1)
+    np.clip(b, -1, 1, out=b)
+    np.copyto(c, b, where=b > 0)
+    return [a, b, c]
+
+
+def with_nan(x):
+    a = np.where(x.real > 0, np.nan, x.real)
+    return [*np.fmax(a, -1), *np.nan_to_num(np.sort(a)), np.argmax(a), np.argmin(a)]
+
+
 EXPRESSIONS = {
     "arithmetic": lambda x: (1 - x) * (x + 2) / (x[0] - 7) - (-x) / 3 + 2 / (5 + x),
     "powers": lambda x: [x**2, x**3, (x + 5) ** -2, x**0, abs(x) ** 1.5, abs(x) ** 0.3, 2**x],
@@ -95,6 +144,28 @@ EXPRESSIONS = {
     "assigned": assigned,
     "masked": masked,
     "by index": by_index,
+    "by indices": by_indices,
+    "views": views,
+    "kinds": keeps_its_kind,
+    "out and where": into,
+    "NaN": with_nan,
+    "lists": lambda x: [
+        np.concatenate(([x[0]], x[:-1])) + np.append(x[1:], [x[0]]),
+        np.sum([x, x], axis=0) + np.mean([x[0], 1]) + np.max([abs(x[0]), 1]),
+        np.diag([x[0], 1, 2]) @ x + (np.diag(x.real > 0) + np.diag(x.real > 0)) @ x,
+    ],
+    "r_ and c_": lambda x: np.c_[np.r_[x[0], 1, x[1:]], np.r_[0:3, x[2]]],
+    "statistics": lambda x: [
+        np.median(x.real),
+        np.average(x, weights=abs(x)),
+        np.ptp(x.real) + np.count_nonzero(x.real > 0) + np.max(x.real, initial=0),
+        np.sum(x, where=x.real > 0) + np.sum(3 * x.real, dtype=int),
+        np.linalg.slogdet(matrix(x))[1],
+    ],
+    "more functions": lambda x: [
+        np.select([x.real > 1, x.real < -1], [1, -1], x),
+        np.sinc(x.real) + np.cbrt(x.real) + np.fix(x.real) + divmod(x.real, 2)[0],
+    ],
 }
 
 

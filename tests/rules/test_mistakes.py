@@ -44,7 +44,7 @@ MISTAKES = {
     (lambda B, y: B * y[y > 0].sum()): "np.where",  # this line
     (lambda B, y: B * ((1j * y) > 0)): "abs",  # this line
     (lambda B, y: B @ np.ones(3)): "mismatch",  # this line
-    (lambda B, y: B.argsort()): "no .argsort",  # this line
+    (lambda B, y: B.argpartition(0)): "no .argpartition",  # this line
 }
 
 
