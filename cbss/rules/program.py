@@ -45,6 +45,7 @@ class Program:
     update: tuple[int, ...]
     demixing: tuple[int, ...]  # the matrix by columns, then the mean
     lines: tuple[str, ...] = field(default=(), compare=False)
+    identities: list[int] | None = field(default=None, compare=False)  # of settings that are code
 
     @property
     def parts(self) -> int:
@@ -75,7 +76,9 @@ class Program:
         ]
 
     def as_data(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "lines"}
+        return {
+            name: getattr(self, name) for name, f in self.__dataclass_fields__.items() if f.compare
+        }
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,9 @@
 """A separator from a few lines of numpy."""
 
+import copy
 import dataclasses
+import functools
+import inspect
 import json
 import math
 from typing import Any, ClassVar
@@ -19,7 +22,7 @@ from ..adaptive.stream import Stream
 from ..errors import RuleError
 from . import export
 from .program import Program
-from .settings import as_data, as_text, is_number
+from .settings import as_data, as_text, identities, is_number
 from .stage import RuleStage
 from .tracing import trace
 
@@ -66,8 +69,24 @@ class Rule(Adaptive):
                 f"a rule has no {name}: list its settings as annotated fields, like "
                 "`step: float = 0.01`, and work out all else in start or update"
             )
+        # A new default needs no annotation, and one that can be changed is copied for each rule.
+        annotations = inspect.get_annotations(cls)
+        for field in dataclasses.fields(cls):
+            if field.name in own and field.name not in annotations:
+                annotations[field.name] = field.type
+                if field.kw_only and not isinstance(own[field.name], dataclasses.Field):
+                    setattr(
+                        cls, field.name, dataclasses.field(default=own[field.name], kw_only=True)
+                    )
+        cls.__annotations__ = annotations
+        for name, kind in annotations.items():
+            if isinstance(own.get(name), np.ndarray | list | dict) and "ClassVar" not in str(kind):
+                factory = functools.partial(copy.deepcopy, own[name])
+                setattr(cls, name, dataclasses.field(default_factory=factory))
         dataclasses.dataclass(eq=False)(cls)
         for field in dataclasses.fields(cls):
+            if field.name in annotations and field.default_factory is not dataclasses.MISSING:
+                setattr(cls, field.name, field)  # for a @dataclass on top
             if field.name != "n_sources" and hasattr(Rule, field.name):
                 raise RuleError(
                     f"{field.name!r} is a name of cbss.Rule; call the setting otherwise"
@@ -157,7 +176,8 @@ class Rule(Adaptive):
         if "_is_traced" in vars(self):
             raise RuleError(f"self.{name} would not be kept from sample to sample; use the state")
         if not name.startswith("_"):
-            checks.one_of(name, f"a setting of {type(self).__name__}", self.__dataclass_fields__)
+            names = [field.name for field in dataclasses.fields(self)]
+            checks.one_of(name, f"a setting of {type(self).__name__}", names)
         stream = vars(self).get("_stream")
         if stream and name in self.setting_names():
             with self._lock:
@@ -191,6 +211,8 @@ class Rule(Adaptive):
     def fits(self, program: Program) -> bool:
         """Whether a program of this rule holds for these settings."""
         baked = json.loads(program.baked)
+        if program.identities not in (None, identities(self.get_params())):
+            return False
         return all(
             as_text(value) == baked[name] if name in baked else is_number(value)
             for name, value in ((name, getattr(self, name)) for name in program.settings)
@@ -241,8 +263,12 @@ class Rule(Adaptive):
         """For a file: the settings, and graphs in place of code."""
         if programs is None:
             programs = [self._stage().program] if self._stream else []
+        settings = {name: as_data(value) for name, value in self.get_params().items()}
+        for field in dataclasses.fields(self):
+            if getattr(self, field.name) is field.default and identities(field.default):
+                settings[field.name] = {"default": json.loads(as_text(field.default))}
         return {
             "class": type(self).__name__,
-            "settings": {name: as_data(value) for name, value in self.get_params().items()},
+            "settings": settings,
             "programs": [program.as_data() for program in programs],
         }

@@ -12,6 +12,7 @@ from ..separator import _rebuild
 from . import baselines  # noqa: F401  (defining a rule registers it)
 from .program import Program
 from .rule import Rule
+from .settings import as_text, from_data
 
 
 class Stored(Rule):
@@ -27,7 +28,7 @@ class Stored(Rule):
         raise RuleError(
             f"this {type(self).__name__} comes from a file, which holds it only for the size, "
             "number type and structure that it was used with. For others, define its class as it "
-            "was before you load the file"
+            "was before you load the file; if a setting was a function of yours, make the rule anew"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,13 +52,19 @@ def _stand_in(description: dict[str, Any], programs: list[Program]) -> type[Rule
 
 def _rebuilt(description: dict[str, Any], *learnt: Any) -> Rule:
     programs = list(map(Program.from_data, description["programs"]))
-    return _rebuild(_stand_in(description, programs), description["settings"], *learnt)
+    settings = {name: from_data(data, []) for name, data in description["settings"].items()}
+    return _rebuild(_stand_in(description, programs), settings, *learnt)
 
 
 def _traces_alike(kind: type[Rule], settings: dict[str, Any], program: Program) -> bool:
     baked = {name: json.loads(text) for name, text in json.loads(program.baked).items()}
     try:
-        rule = kind(**settings | baked)
+        own = {
+            name: v
+            for name, v in settings.items()
+            if name in baked and as_text(v) == json.dumps(baked[name])
+        }
+        rule = kind(**settings | baked | own)
         return (
             rule.method_for(program.channels, program.sources, np.dtype(program.dtype)) == program
         )
@@ -65,14 +72,27 @@ def _traces_alike(kind: type[Rule], settings: dict[str, Any], program: Program) 
         return False
 
 
+def _settings(saved: dict[str, Any], kind: type[Rule] | None, lost: list[Any]) -> dict[str, Any]:
+    """Code that was its field's default is taken from the class."""
+    defaults = {field.name: field.default for field in dataclasses.fields(kind or Rule)}
+    return {
+        name: defaults[name]
+        if name in defaults and data == {"default": json.loads(as_text(defaults[name]))}
+        else from_data(data, lost)
+        for name, data in saved.items()
+    }
+
+
 def class_of(description: dict[str, Any]) -> type[Rule]:
-    """The rule of that name, if one is defined and still gives those graphs; else a stand-in."""
-    programs, settings = (
-        list(map(Program.from_data, description["programs"])),
-        description["settings"],
-    )
+    """The rule of that name, if one is defined and still gives those graphs; else a stand-in.
+
+    The description is left with the settings to call it with.
+    """
+    programs, saved = list(map(Program.from_data, description["programs"])), description["settings"]
     kind = Rule.defined.get(description["class"])
-    is_alike = kind and [field.name for field in dataclasses.fields(kind)] == list(settings)
+    lost: list[Any] = []
+    settings = description["settings"] = _settings(saved, kind, lost)
+    is_alike = kind and not lost and [f.name for f in dataclasses.fields(kind)] == list(settings)
     if kind and is_alike and all(_traces_alike(kind, settings, program) for program in programs):
         return kind
     return _stand_in(description, programs)

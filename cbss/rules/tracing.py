@@ -1,6 +1,7 @@
 """Runs a rule's methods on symbols, and collects what they compute into a Program."""
 
 import inspect
+import itertools
 import json
 import linecache
 import math
@@ -18,14 +19,14 @@ from . import (
     array_functions,  # noqa: F401  (importing it teaches Traced numpy's functions)
     values,
 )
-from .arrays import Traced, cells_of
+from .arrays import Traced, cells_of, read_only
 from .context import is_users, tracing
 from .creation import creating_traced_arrays
 from .graph import MAX_OPERATIONS, Graph
 from .operations import needed, operands
 from .program import KINDS, ROOTS, Program, Slot
 from .scalar_functions import less
-from .settings import as_text, is_number
+from .settings import as_text, identities, is_number
 from .values import Cell, Complex, Count, Value
 
 
@@ -49,7 +50,9 @@ def _blaming(method: Callable) -> Iterator[None]:
         # numpy wraps what goes wrong in assigning to an array.
         cause = error.__cause__ if isinstance(error.__cause__, RuleError) else error
         kind = "" if isinstance(cause, RuleError) else f"{type(cause).__name__}: "
-        raise RuleError(f"{place}{kind}{cause}") from None
+        blamed = RuleError(f"{place}{kind}{cause}")
+        vars(blamed)["is_foreign"] = bool(kind)
+        raise blamed from None
 
 
 def _kind(array: Traced) -> str:
@@ -61,24 +64,58 @@ def _kind(array: Traced) -> str:
 def _arrays(state: Any, method: str) -> dict[str, Traced]:
     if not isinstance(state, Mapping) or not all(isinstance(name, str) for name in state):
         raise RuleError(f'{method} must give the state as a dict of named arrays, like {{"B": B}}')
+    for name, value in state.items():
+        is_ragged = isinstance(value, list | tuple) and len({cells_of(a).shape for a in value}) > 1
+        if is_ragged or isinstance(value, Mapping):
+            raise RuleError(f"the state's {name!r} is not one array; give each of its parts a name")
     return {name: Traced(cells_of(value)) for name, value in state.items()}
 
 
-class Tracer:
-    """One run through a rule, with a new graph."""
+def _like(first: Any, array: Traced) -> Any:
+    """In the form that `start` gave: lists and tuples stay so, and what was complex stays so."""
+    if type(first) in (list, tuple) and first:
+        return type(first)(map(_like, first, array))
+    return array.astype(complex) if Traced(cells_of(first)).is_complex else array
 
-    def __init__(self, rule: Any, channels: int, sources: int, dtype: np.dtype) -> None:
+
+def _shared(state: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The pairs of names that hold one array, or views of it."""
+    arrays = {
+        name: a.cells if isinstance(a, Traced) else a
+        for name, a in state.items()
+        if isinstance(a, Traced | np.ndarray) and a.ndim
+    }
+    pairs = itertools.combinations(arrays, 2)
+    return [(a, b) for a, b in pairs if np.shares_memory(arrays[a], arrays[b])]
+
+
+class Tracer:
+    """One run through a rule, with a new graph. Settings of a `plain` type stay as they are."""
+
+    def __init__(self, rule: Any, channels: int, sources: int, dtype: np.dtype, plain: Any) -> None:
         self.channels, self.sources, self.dtype = channels, sources, dtype
         self.given = {name: getattr(rule, name) for name in rule.setting_names()}
         known = [float(value) if is_number(value) else 0.0 for value in self.given.values()]
         self.graph = Graph(checks.real_dtype(dtype), known)
+        self.first: Mapping[str, Any] = {}  # what start gave
         self.rule = object.__new__(type(rule))
-        vars(self.rule).update(self.given, n_sources=sources, _is_traced=True)
+        vars(self.rule).update(n_sources=sources, _is_traced=True)
         for k, (name, value) in enumerate(self.given.items()):
-            if is_number(value):
-                vars(self.rule)[name] = Traced(cells_of(self._leaf("setting", k)))
-            else:
-                self.graph.baked.add(k)
+            vars(self.rule)[name] = self._setting(k, value, isinstance(value, plain))
+
+    def _setting(self, k: int, value: Any, is_plain: bool) -> Any:
+        if is_number(value) and not is_plain:
+            setting = Traced(cells_of(self._leaf("setting", k)))
+            setting.given_as = type(value)
+            return setting
+        self.graph.baked.add(k)
+        if not isinstance(value, np.ndarray):
+            return value
+        if value.dtype.kind in "fc" and not is_plain:
+            return read_only(cells_of(value))
+        view = value.view()
+        view.flags.writeable = False
+        return view
 
     def _leaf(self, name: str, k: int) -> Value:
         return Value(self.graph, self.graph.put(name, k))
@@ -90,9 +127,12 @@ class Tracer:
             cells = list(map(Count if slot.kind == "count" else Complex, reals[::2], reals[1::2]))
         return Traced(np.array(cells, object).reshape(slot.shape))
 
-    def _state(self, slots: list[Slot]) -> dict[str, Traced]:
+    def _state(self, slots: list[Slot]) -> dict[str, Any]:
         firsts = np.cumsum([0, *(slot.reals for slot in slots)]).tolist()
-        return {slot.name: self._leaves("state", k, slot) for slot, k in zip(slots, firsts)}
+        return {
+            slot.name: _like(self.first[slot.name], self._leaves("state", k, slot))
+            for slot, k in zip(slots, firsts)
+        }
 
     def _roots(self, array: Traced, kind: str) -> list[int]:
         reals: list[Cell] = []
@@ -111,12 +151,15 @@ class Tracer:
         if array.shape != shape:
             raise RuleError(f"{what} has the shape {array.shape}, and must have {shape}")
         if self.dtype.kind != "c" and _kind(array) == "complex":
-            raise RuleError(f"{what} is complex, but the samples are real; give complex samples")
+            raise RuleError(
+                f"{what} is complex, but the samples are real; give complex samples, or take .real"
+            )
         return self._roots(array.T, "complex" if self.dtype.kind == "c" else "real")
 
     def start(self) -> dict[str, Traced]:
         with _blaming(self.rule.start):
-            state = _arrays(self.rule.start(self.channels), "start")
+            self.first = self.rule.start(self.channels)
+            state = _arrays(self.first, "start")
             if sum(array.size for array in state.values()) > MAX_OPERATIONS // 2:
                 raise RuleError(f"the state has over {MAX_OPERATIONS // 2:,} values, the limit")
             for name, array in state.items():
@@ -140,7 +183,9 @@ class Tracer:
         kind = "complex" if self.dtype.kind == "c" else "real"
         x = self._leaves("input", 0, Slot("x", (self.channels,), kind))
         with _blaming(self.rule.update):
-            found = self.rule.update(self._state(slots), x)
+            old = self._state(slots)
+            before = {name: cells_of(a).copy() for name, a in old.items()}
+            found = self.rule.update(dict(old), x)
             if not isinstance(found, tuple | list) or len(found) != 2:
                 raise RuleError('update must return the output and the state, like y, {"B": B}')
             y, state = Traced(cells_of(found[0])), _arrays(found[1], "update")
@@ -155,6 +200,13 @@ class Tracer:
                         f"the state's {name!r} changes its shape from {shape} to "
                         f"{state[name].shape}; make it in start as it is to stay"
                     )
+            for pair in _shared(self.first) + _shared(found[1]):
+                if any((cells_of(old[name]) != before[name]).any() for name in pair):
+                    raise RuleError(
+                        f"the state's {pair[0]!r} and {pair[1]!r} are one array, and it is changed "
+                        "in place, which in numpy changes both; give one of them a .copy()"
+                    )
+            y = y.ravel() if y.shape == (outputs, 1) else y
             return self._signals(np.atleast_1d(y), "the output", (outputs,)), state
 
     def _widened(self, slot: Slot, first: int, new: Traced) -> Slot:
@@ -205,33 +257,46 @@ class Tracer:
             tuple((n[0], *map(numbers.get, n[1:])) if operands(n) else n for n in nodes),
             **{name: tuple(numbers[k] for k in some) for name, some in zip(ROOTS, roots)},
             lines=tuple(graph.lines[k] for k in kept),
+            identities=identities(self.given),
         )
 
 
 @contextmanager
-def _tracer(rule: Any, channels: int, sources: int, dtype: np.dtype) -> Iterator[Tracer]:
-    tracer = Tracer(rule, channels, sources, dtype)
+def _tracer(rule: Any, *size: Any) -> Iterator[Tracer]:
+    tracer = Tracer(rule, *size)
     with creating_traced_arrays(rule), tracing(tracer.graph):
         yield tracer
 
 
-def _trace_once(rule: Any, channels: int, sources: int, dtype: np.dtype, kinds: Any) -> Program:
+def _trace_once(rule: Any, *size: Any, kinds: Any) -> Program:
     while not isinstance(kinds, Program):
-        with _tracer(rule, channels, sources, dtype) as tracer:
+        with _tracer(rule, *size) as tracer:
             kinds = tracer.program(kinds)
     return kinds
 
 
 def trace(rule: Any, sensors: int, sources: int, dtype: np.dtype) -> Program:
+    """Where a library takes no symbol, as for a seed, whole settings are tried as they are, and
+    then all."""
+    for plain in (), numbers.Integral:
+        try:
+            return _trace(rule, sensors, sources, dtype, plain)
+        except RuleError as error:
+            if not vars(error).get("is_foreign"):
+                raise
+    return _trace(rule, sensors, sources, dtype, object)
+
+
+def _trace(rule: Any, sensors: int, sources: int, dtype: np.dtype, plain: Any) -> Program:
     """For all sensors if the rule itself gives fewer outputs. Else for the subspace stage's."""
     channels = sensors
     if sources < sensors:
-        with _tracer(rule, sensors, sources, dtype) as tracer:
+        with _tracer(rule, sensors, sources, dtype, plain) as tracer:
             is_square = len(tracer.matrix(tracer.start())) == sensors
         channels = sources if is_square else sensors
-    program = _trace_once(rule, channels, sources, dtype, {})
+    program = _trace_once(rule, channels, sources, dtype, plain, kinds={})
     kinds = {slot.name: slot.kind for slot in program.slots}
-    if _trace_once(rule, channels, sources, dtype, kinds).digest != program.digest:
+    if _trace_once(rule, channels, sources, dtype, plain, kinds=kinds).digest != program.digest:
         with _blaming(rule.update):
             raise RuleError(
                 "the rule computes something else each time it is called, so it draws random "
