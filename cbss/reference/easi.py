@@ -52,7 +52,6 @@ class EASI(Recursion, method="easi"):
         self.tails.track(lesson.rate, trust, z)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         update(self.B, mu, trust, 4, self.tails.signs * op.power(z), z)
-        y = self.guard.limit_first_outputs(lesson, y)
         reviewed = guard_review(self.guard, lesson)
         self.course.review(self.demixing, reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)

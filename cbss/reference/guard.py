@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .arithmetic import larger, smaller
-from .centring import WINDOW, Centring
+from .centring import Centring
 from .front import DEEPEST_CUT, FIRST_MOVES, RANGE, SPIKE, Front, oldest
 from .pause import QuietPassage, is_quiet
 
@@ -93,10 +93,6 @@ class Guard:
         self.centring.guess(closest, x)
         self.moves += counts
         self.measured = (self.moves == FIRST_MOVES).sum(0)
-
-    def limit_first_outputs(self, lesson: Lesson, y: NDArray) -> NDArray:
-        """The first gains are a guess from a few samples, and may be far too high."""
-        return np.where(self.centring.seen < WINDOW, lesson.fit, 1) * y
 
     def step(self, x: NDArray) -> tuple[Lesson, NDArray, NDArray, NDArray]:
         """Also returns the centred input u, the output y = M u, and the version to learn from."""

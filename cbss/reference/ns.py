@@ -109,7 +109,6 @@ class NS(Recursion, method="ns"):
         self.phase = (self.phase + 1) % PERIOD
         if self.phase == 0:
             self.move(barrier=mu.above / mu.below * (0.25 * PERIOD))
-        y = self.guard.limit_first_outputs(lesson, y)
         reviewed = guard_review(self.guard, lesson)
         self.course.review(self.demixing, reviewed)
         tails.review(self.guard, reviewed, np.zeros_like(trust))  # one sign for all

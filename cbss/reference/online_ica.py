@@ -107,7 +107,6 @@ class OnlineICA(Recursion, method="online_ica"):
 
     def step(self, x: NDArray) -> NDArray:
         s, (lesson, u, y, z) = self.state, self.guard.step(x)
-        y = self.guard.limit_first_outputs(lesson, y)
         innovation = self.predictor.predict(lesson, u, z)
         grown = ~s.young
         if grown.any():

@@ -87,7 +87,6 @@ class PWS(Recursion, method="pws"):
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)))
         self.rotation.rotate(trust * bounded, p, z)
-        y = self.guard.limit_first_outputs(lesson, y)
         reviewed = guard_review(self.guard, lesson)
         self.course.review(self.demixing, reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)

@@ -155,11 +155,4 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
     return (lesson){usable, age, oldest, fit, damping * fit * top, weight, rate};
 }
 
-/* The first gains are a guess from a few samples, and may be far too high. */
-static inline void limit_first_outputs(size_t n, const front *f, lesson l, num *y) {
-    const mask first = *f->centring.seen < K(WINDOW);
-    if (RARELY(any(first)))
-        FOR(i, n) y[i] = scale(pick(first, l.fit, ONE), y[i]);
-}
-
 #endif

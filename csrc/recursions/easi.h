@@ -72,7 +72,6 @@ static inline void easi_step(size_t n, real *state, real *work, const num *x, nu
     track_tails(n, s.tails, l.rate, trust, z);
     FOR(i, n) p[i] = s.tails.signs[i] * power(z[i]);
     easi_update(n, work, falling_step(s.schedule, l, K(n) / 2), trust, 4, p, z, s.Bt);
-    limit_first_outputs(n, &f, l, y);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
     review_course(n, &f, s.course, work, NULL, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);

@@ -147,7 +147,6 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
     ns_climb(n, work, uphill, 3, offset, z, z, unit_gains, s.rho, s.rho, s.pending);
     track_moments(n, l.rate, z, s.moments);
     if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu.above / mu.below * K(0.25 * NS_PERIOD));
-    limit_first_outputs(n, &f, l, y);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
     review_course(n, &f, s.course, work, NULL, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */

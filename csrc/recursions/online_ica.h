@@ -127,7 +127,6 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     num *u = take(&work, n), *z = take(&work, n), *innovation = take(&work, n);
 
     const lesson l = guard_step(n, &f, work, n, *s.memory, x, u, y, z);
-    limit_first_outputs(n, &f, l, y);
     predict(n, s.predictor, l, u, z, innovation);
     const mask grown = *s.young == 0;
     if (any(grown))

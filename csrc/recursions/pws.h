@@ -151,7 +151,6 @@ static inline void pws_step(size_t n, real *state, real *work, const num *x, num
     const real bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)));
     pws_rotate(n, work, trust * bounded, p, z, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
-    limit_first_outputs(n, &f, l, y);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
     review_course(n, &f, s.course, work, s.Qt, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);

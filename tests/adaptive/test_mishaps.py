@@ -101,12 +101,6 @@ def test_a_signal_that_turns_quiet_is_no_pause(kind):
 
 
 @each(SAFE)
-def test_the_first_outputs_are_limited(kind):
-    x = sources("Laplace", 1000, 16) * np.where(T[:1000] == 0, 1e-14, 1)
-    assert abs(kind().process(x)[:100]).max() <= 8 * np.sqrt(16)
-
-
-@each(SAFE)
 def test_steady_sources_never_set_the_clock_back(kind):
     separator = kind()
     for block in np.split(sources("Laplace", 400_000, 3) @ A.T, 4):
