@@ -55,6 +55,7 @@
     FIELD(attention,    real, 1, 1, LEARNT) /* the weight of a sample, under 1 while quiet */ \
     FIELD(lull,         real, 1, 1, LEARNT) /* what pauses add to the age, for the gain */    \
     FIELD(presence,     real, n, 1, LEARNT) /* each output's power of late */                 \
+    FIELD(deafness,     real, n, 1, LEARNT) /* samples for which its gain has been too low */ \
     FIELD(quiet_count,  real, 1, 1, LEARNT) /* samples of this quiet passage, */              \
     FIELD(quiet_power,  real, n, 1, LEARNT) /* and their sums of |y|^2 */                     \
     FIELD(quiet_fourth, real, n, 1, LEARNT) /* and of |y|^4 */                                \

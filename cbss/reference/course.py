@@ -10,14 +10,13 @@ from . import arithmetic as op
 from .arithmetic import larger, smaller, when
 from .centring import WINDOW
 from .guard import REACH, Guard
-from .review import PERIOD, set_clock_back
+from .review import HEARD, PERIOD, set_clock_back
 
 LEG_SHARE = 128
 LEGS = 16
 SETBACK = 4
 LONGEST_LEG = 4
 STRAIGHT = 4
-HEARD = 1 / 8
 
 
 class Course:

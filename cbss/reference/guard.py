@@ -47,7 +47,8 @@ class Guard:
         self.age, self.lull, self.strain, self.burden, self.count, self.weight = op.zeros(6, memory)
         self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
         self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
-        self.presence, self.quiet = np.zeros_like(self.power), QuietPassage(front.M[0])
+        self.presence, self.deafness = op.zeros(2, self.power)
+        self.quiet = QuietPassage(front.M[0])
         self.sum, self.last = op.zeros(2, front.M[0])
         self.moves, self.measured = np.zeros(self.last.shape, int), np.zeros(len(memory), int)
         self.held, self.phase = np.zeros(len(memory), bool), 0

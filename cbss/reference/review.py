@@ -10,11 +10,13 @@ from .arithmetic import larger, smaller, when
 from .centring import WINDOW, Block
 from .front import FIRST_MOVES, RANGE, SPIKE, Form
 from .guard import REACH, RUN, Guard, Lesson, spike_fit
-from .pause import RISEN
+from .pause import RISEN, SHORTEST_PAUSE
 
 PERIOD = 32
 SLOWEST = 8
 PATIENCE_SHARE, MOST_PATIENCE = 128, 256
+DEAF_SHARE = 4
+HEARD = 1 / 8
 STEADY = 1.5
 
 
@@ -93,6 +95,19 @@ def set_clock_back(
     g.age = np.where(where, smaller(larger(factor * g.age, youngest), g.age), g.age)
 
 
+def review_deafness(g: Guard, r: Review, awake: NDArray, youngest: NDArray | int) -> None:
+    """While an output's gain stays too low to hear anything, the clock counts from when that
+    began."""
+    if g.front.form is Form.DIAGONAL:
+        return
+    uncancelled = op.energy((r.each * g.travel)[:, None] * op.transposed(g.front.M))
+    deaf = (g.presence < HEARD) & (uncancelled < 1)
+    g.deafness = np.where(r.due, when(deaf, g.deafness + when(awake, r.weight)), g.deafness)
+    longest = g.deafness.max(0)
+    allowed = larger(g.centring.seen * (1 / DEAF_SHARE), SHORTEST_PAUSE)
+    set_clock_back(g, r.due & (longest > allowed), 0, larger(longest * (1 / SLOWEST), youngest))
+
+
 def give_way(g: Guard, lasting: NDArray, jump: NDArray, youngest: NDArray | int) -> None:
     """A run of spikes that goes on, and is not mended by a new mean, is the new signal."""
     u = g.centred(g.last)
@@ -147,6 +162,7 @@ def guard_review(
     least_rise, mean_rise = review_channels(g, r)
     awake = review_level(g, r, mean_rise)
     review_pace(g, r, awake, review_lack(g, r, awake))
+    review_deafness(g, r, awake, youngest)
     g.centring.review(block, window, g.moves == FIRST_MOVES)
     if lasting.any():
         give_way(g, lasting, least_rise, youngest)

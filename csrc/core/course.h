@@ -22,10 +22,6 @@ enum {
     STRAIGHT = 4,    /* of the usual leg to the heading; chance gives 2 LEGS */
 };
 
-/* The share of its usual power under which an output is silent. Nothing then holds its row, which
- * drifts for no cause. */
-#define HEARD K(1. / 8)
-
 /* Brings a row to unit length, with each channel in its usual moves. */
 static inline void make_bearing(size_t n, guard g, num *row) {
     FOR(k, n) row[k] = clamp(scale(g.usual_move[k], row[k]), splat(REACH));
@@ -44,6 +40,7 @@ static inline mask end_leg(size_t n, const front *whole, course c, real *work, m
     make_bearing(n, whole->guard, from);
     FOR(k, n) leg[k] = sub(leg[k], from[k]);
 
+    /* Nothing holds the row of a silent output, which drifts for no cause. */
     const mask counts = due & (whole->guard.presence[i] > HEARD);
     const real least = 1 / (*whole->guard.age + K(WINDOW)),
                rate = when(counts, splat(K(1. / LEGS)));

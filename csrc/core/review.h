@@ -11,7 +11,12 @@ enum {
     /* Runs of gross spikes are ridden out for this share of the time, and at most so long. */
     PATIENCE_SHARE = 128,
     MOST_PATIENCE = 256,
+
+    DEAF_SHARE = 4, /* an output may be deaf for this part of the stream; talkers pause for less */
 };
+
+/* The share of its usual power under which an output is silent. */
+#define HEARD K(1. / 8)
 
 /* The outputs' power may stray by this factor before that is taken for a change of level. */
 #define STEADY K(1.5)
@@ -114,6 +119,29 @@ static inline void set_clock_back(guard g, mask where, real factor, real younges
     *g.age = pick(where, smaller(larger(factor * *g.age, youngest), *g.age), *g.age);
 }
 
+/* An output whose source pauses is silent because its channels cancel. One that would be too quiet
+ * even if they did not is deaf: its gain is left from something loud that has gone. Gains rise only
+ * as fast as the clock lets them, so if that lasts, the clock counts from when it began. */
+static inline void review_deafness(size_t n, const front *f, review r, mask awake, real youngest) {
+    const guard g = f->guard;
+    if (f->form == DIAGONAL) return;
+    real longest = ZERO;
+    FOR(i, n) {
+        mask deaf = g.presence[i] < HEARD;
+        if (any(deaf)) {
+            real uncancelled = ZERO;
+            FOR(k, n) uncancelled += power(scale(r.each * g.travel[k], *entry(n, f, i, k)));
+            deaf &= uncancelled < 1;
+        }
+        const real lasted = when(deaf, g.deafness[i] + when(awake, r.weight));
+        g.deafness[i] = pick(r.due, lasted, g.deafness[i]);
+        longest = larger(g.deafness[i], longest);
+    }
+    const real allowed = larger(*f->centring.seen * K(1. / DEAF_SHARE), splat(SHORTEST_PAUSE));
+    set_clock_back(g, r.due & (longest > allowed), ZERO,
+                   larger(longest * K(1. / SLOWEST), youngest));
+}
+
 /* A run of spikes that goes on, and is not mended by a new mean, is the new signal. What all
  * channels gained comes off the overall gain. A channel that is out of reach is brought nearer;
  * once none is, the rest is cut from the direction of the last sample. The clock goes back as far
@@ -190,6 +218,7 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     const rise moves = review_channels(n, g, r, needed);
     const mask awake = review_level(n, f, r, moves.mean);
     review_pace(g, r, awake, review_lack(n, f, r, awake), l.oldest);
+    review_deafness(n, f, r, awake, youngest);
     centring_review(n, f, work, b, window);
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);
