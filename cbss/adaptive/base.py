@@ -15,7 +15,8 @@ from ..separator import Separator
 from . import diagnosis, settings, version_1
 from .channels import PATIENCE, RankWatch, require_rank
 from .export import c_source
-from .leftover import leftover
+from .leftover import leftover, misfit
+from .record import survey
 from .stages import Reduced, Stage
 from .stream import Stream, StreamFailure, Trajectory
 
@@ -117,7 +118,7 @@ class Adaptive(Separator):
         """Starts afresh and makes one pass over x.
 
         Warns with `SeparabilityWarning` if the sources are of a kind that this method cannot
-        separate, or the outputs are plainly still mixed.
+        separate, the outputs are plainly still mixed, or the last matrix does not fit all of x.
         """
         if is_mne(x):
             return self._fit_mne(x)
@@ -127,7 +128,9 @@ class Adaptive(Separator):
         with self._lock:
             self._learn(signals, None)
             self._learn_columns(x)
-            problem = self._mismatch(self._started())
+            stream = self._started()
+            stream.misfit = stream.seen, self._misfit(signals)
+            problem = self._mismatch(stream)
         if problem:
             warnings.warn(problem, SeparabilityWarning, stacklevel=2)
         return self
@@ -191,7 +194,13 @@ class Adaptive(Separator):
         problem = diagnosis.mismatch(outputs, nature)
         if not problem and sign and (problem := diagnosis.wrong_sign(outputs, sign)):
             return problem if with_sign else None
-        return problem or leftover(outputs.kept)
+        judged_at, of_fit = stream.misfit
+        return problem or leftover(outputs.kept) or (of_fit if judged_at == stream.seen else None)
+
+    def _misfit(self, x: NDArray) -> str | None:
+        """A stream's own outputs may be right all along, and its last matrix wrong for most of x."""
+        B, _ = self._model()
+        return misfit(np.moveaxis(survey(x) @ B.T, 2, 0))
 
     def _learn(self, block: ArrayLike, stream: Stream | None) -> None:
         x, stream = self._prepare(block, stream)

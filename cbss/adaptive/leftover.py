@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._support.whitening import standardised
 from .diagnosis import SURE
+from .record import STRETCHES
 
 PASSAGE = 32  # samples that have one level
 SILENT = 0.01  # of the loudest output's power; all are meant to have the same
@@ -14,6 +15,9 @@ CORRELATED = 0.3  # a leak of -10 dB
 COINCIDENT = 0.8  # a correlation of magnitudes; pauses that all share give uniform sources 0.75
 PULSED = 0.5**0.5  # the spread of a Laplace source's magnitude; pulses have more
 TRADED = 0.15  # what such a leak takes from the covariance of two uniform sources' powers
+ALIKE = 0.8  # a correlation of signs; two outputs are then all but one signal
+LEAK = 0.05  # the median size, at unit power, under which a leak does no harm
+MUCH = 3 / 16  # of a recording
 
 
 def _loud_passages(y: NDArray) -> NDArray:
@@ -73,3 +77,26 @@ def leftover(y: NDArray) -> str | None:
             "Leave out the pauses, or try ICA on the whole recording."
         )
     return None
+
+
+def misfit(y: NDArray) -> str | None:
+    """y is (outputs, stretches, samples): the last matrix, applied all over a recording.
+
+    Each stretch is judged by itself, since the leaks of different sources can cancel. Moves and
+    their signs are compared, so offsets and spikes play no part.
+    """
+    if y.shape[1] < STRETCHES:
+        return None
+    moves = standardised(np.diff(y)).swapaxes(0, 1)
+    signs = np.sign(moves)
+    heard = (abs(moves) > LEAK).mean(2) > 0.5
+    lively = abs(np.diff(signs)).mean(2) > 2 / PASSAGE  # slow waves are alike by chance
+    signs *= (heard & lively)[..., None]
+    alike = np.triu(abs(signs @ signs.conj().mT) > ALIKE * signs.shape[2], 1)
+    if alike.any((1, 2)).mean() < MUCH:
+        return None
+    return (
+        "under the last matrix, two outputs carry the same signal in much of this recording. A "
+        "stream fits what it heard last, so the sources may take turns, or the mixture may "
+        "change. Try ICA on the whole recording, or use the outputs of process."
+    )

@@ -10,6 +10,12 @@ STRETCHES = 16
 FEWEST = 2  # stretches that tell anything
 
 
+def survey(x: NDArray) -> NDArray:
+    """Stretches from all over a recording, as (stretches, samples, channels)."""
+    starts = np.linspace(0, len(x) - STRETCH, min(len(x) // STRETCH, STRETCHES), dtype=int)
+    return x[starts[:, None] + np.arange(STRETCH)]
+
+
 class Record:
     """Keeps stretches that lie further apart as the stream goes on, so they span its later part.
 

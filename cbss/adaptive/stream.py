@@ -35,6 +35,7 @@ class Stream:
         self.dtype, self._states = self.stages[0].dtype, [stage.state for stage in self.stages]
         self.record = Record(self.sources, self.dtype)
         self.saved_problem: str | None = None  # stands until the record can tell
+        self.misfit: tuple[int, str | None] = 0, None  # what `fit` found, and at which sample
         # Calls into C stay short, so that Ctrl-C is heard and conversions stay in cache.
         self._rows = max(1, min(2**15 // self.channels, 2**26 // self.channels**3))
 

@@ -1,8 +1,6 @@
 """Keeps falling steps from making any error last: while a row of the demixing matrix keeps its
 heading, the clock goes back."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,7 +46,6 @@ class Course:
 
     def review(
         self,
-        demixing: Callable[[], NDArray],
         reviewed: NDArray,
         window: NDArray | int = WINDOW,
         youngest: NDArray | int = 0,
@@ -59,7 +56,7 @@ class Course:
         if not due.any():
             return
         self.covered[due] = 0
-        on_its_way = self.end_leg(due, op.transposed(demixing()))
+        on_its_way = self.end_leg(due, self.guard.front.whole_rows())
         floor = larger(np.full_like(self.covered, LEGS) * window, youngest)
         set_clock_back(self.guard, on_its_way, 1 / SETBACK, floor)
         self.headings[..., on_its_way] = 0

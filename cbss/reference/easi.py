@@ -18,7 +18,7 @@ def update(B: NDArray, mu: Fraction, trust: NDArray, c: int, p: NDArray, y: NDAr
     B <- B - mu [ (y y^H - I) / (1 + mu y^H y) + trust (g y^H - y g^H) / (1 + c mu |y|^4) ] B.
     """
     white = mu.above / (mu.below + mu.above * op.energy(y))
-    turn = trust * mu.above / (mu.below + c * mu.above * op.total(p * p))
+    turn = trust * mu.above / (mu.below + c * mu.above * op.total(op.power(y) * op.power(y)))
     yB, gB = op.apply(op.transposed(B), y.conj()), op.apply(op.transposed(B), p * y.conj())
     of_yB, of_gB = (turn * p - white) * y, turn * y
     B += white * B + op.mul(of_yB[:, None], yB) - op.mul(of_gB[:, None], gB)
@@ -51,9 +51,9 @@ class EASI(Recursion, method="easi"):
         trust = fourth_order_trust(lesson.top, self.tails.generous_fourth())
         self.tails.track(lesson.rate, trust, z)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
-        update(self.B, mu, trust, 4, self.tails.signs * op.power(z), z)
+        update(self.B, mu, trust, 4, self.tails.signed_powers(z), z)
         reviewed = guard_review(self.guard, lesson)
-        self.course.review(self.demixing, reviewed)
+        self.course.review(reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 

@@ -28,10 +28,18 @@ def oldest(dtype: np.dtype) -> float:
 
 
 class Front:
-    """Shares M and the outputs' correlations with the recursion, so both change them in place."""
+    """Shares M, the outputs' correlations and any rotation that follows M with the recursion, so
+    both change them in place."""
 
-    def __init__(self, M: NDArray, form: Form, correlations: NDArray | None = None) -> None:
-        self.M, self.form, self.correlations = M, form, correlations
+    def __init__(self, M: NDArray, form: Form, correlations: NDArray | None = None, rotation: NDArray | None = None) -> None:
+        self.M, self.form, self.correlations, self.rotation = M, form, correlations, rotation
+
+    def whole_rows(self) -> NDArray:
+        """The whole demixing matrix, transposed."""
+        return op.transposed(self.M if self.rotation is None else op.product(self.rotation, self.M))
+
+    def turned(self, w: NDArray) -> NDArray:
+        return w if self.rotation is None else op.apply(self.rotation, w)
 
     def through(self, x: NDArray) -> NDArray:
         if self.form is Form.DIAGONAL:

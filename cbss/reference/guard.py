@@ -96,10 +96,11 @@ class Guard:
         self.measured = (self.moves == FIRST_MOVES).sum(0)
 
     def step(self, x: NDArray) -> tuple[Lesson, NDArray, NDArray, NDArray]:
-        """Also returns the centred input u, the output y = M u, and the version to learn from."""
+        """Also returns the centred input u, the output y, and the version of M u to learn from."""
         x = np.where(op.extent(x) < self.tiny, 0, x)
         u = self.centred(x)
-        y = self.front.through(u)
+        w = self.front.through(u)
+        y = self.front.turned(w)
 
         move = op.extent(x - self.last)
         fresh = move.any(0)
@@ -107,14 +108,14 @@ class Guard:
         if self.measured.min() < self.n:
             self.measure_channels(x, move)
 
-        top = op.peak(y)
+        top = op.peak(w)
         fit = spike_fit(top)
-        share, fitted = counted * fit, fit * y
+        share = counted * fit
         self.travel += move
         self.last = x
         self.sum += share * u
-        self.power += counted * op.power(fitted)
-        z = self.damping * (fitted - self.centring.residue)
+        self.power += counted * op.power(fit * y)
+        z = self.damping * (fit * w - self.centring.residue)
         self.quiet.listen(counted & is_quiet(self.level), z)
         self.count += counted
         self.weight += share

@@ -110,7 +110,7 @@ class NS(Recursion, method="ns"):
         if self.phase == 0:
             self.move(barrier=mu.above / mu.below * (0.25 * PERIOD))
         reviewed = guard_review(self.guard, lesson)
-        self.course.review(self.demixing, reviewed)
+        self.course.review(reviewed)
         tails.review(self.guard, reviewed, np.zeros_like(trust))  # one sign for all
         return y
 

@@ -125,7 +125,7 @@ class OnlineICA(Recursion, method="online_ica"):
 
         window = WINDOW * larger(self.predictor.redundancy * (1 / COLOURED), 1)
         reviewed = guard_review(self.guard, lesson, window, when(grown, maturity))
-        self.course.review(self.demixing, reviewed, window, maturity)
+        self.course.review(reviewed, window, maturity)
         gaussian = op.gaussian_fourth_moment(z.dtype)
         noise = looks_gaussian(s.moments[CUBIC_Y], s.moments[POWER], gaussian)
         start_over(self.guard, has_risen(self.guard, reviewed) & noise & grown)

@@ -30,7 +30,7 @@ class Rotation:
                 Q[i], Q[j] = c * Q[i] + op.mul(Q[j], s), c * Q[j] - op.mul(Q[i], s.conj())
         self.count += 1
         if self.count % REPAIR_PERIOD == 0:
-            self.Q = Q + 0.5 * (Q - op.product(op.product(Q, op.adjoint(Q)), Q))
+            Q += 0.5 * (Q - op.product(op.product(Q, op.adjoint(Q)), Q))
 
 
 class PublishedPWS(Recursion, method="pws_published"):
@@ -65,7 +65,7 @@ class PWS(Recursion, method="pws"):
             Rotation(n, settings.shape[1], dtype),
         )
         self.W = np.zeros_like(self.rotation.Q)
-        self.guard = Guard(Front(self.W, Form.TRIANGULAR), n, self.schedule.memory)
+        self.guard = Guard(Front(self.W, Form.TRIANGULAR, rotation=self.rotation.Q), n, self.schedule.memory)
         self.course = Course(self.guard, self.schedule.memory)
         self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
 
@@ -75,20 +75,19 @@ class PWS(Recursion, method="pws"):
         return (damping * lesson.fit) * y - damping * op.apply(self.rotation.Q, residue)
 
     def step(self, x: NDArray) -> NDArray:
-        lesson, _, w, guarded_w = self.guard.step(x)
-        y = op.apply(self.rotation.Q, w)
+        lesson, _, y, guarded_w = self.guard.step(x)
         z = self.turn_guarded(lesson, y)
         op.rewhiten(1 - lesson.rate, lesson.rate, guarded_w, self.W)
 
         top = op.peak(z)
         trust = fourth_order_trust(top, self.tails.generous_fourth())
         self.tails.track(lesson.rate, trust, z)
-        p = self.tails.signs * (op.power(z) - self.tails.gaussian)
+        p = self.tails.signed_powers(z)
         mu = self.schedule.falling_step(lesson, len(x) / 2)
         bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)))
         self.rotation.rotate(trust * bounded, p, z)
         reviewed = guard_review(self.guard, lesson)
-        self.course.review(self.demixing, reviewed)
+        self.course.review(reviewed)
         self.tails.review(self.guard, reviewed, self.guard.centring.seen)
         return y
 

@@ -73,8 +73,7 @@ def review_lack(g: Guard, r: Review, awake: NDArray) -> NDArray:
     found = r.each * g.power
     g.presence += r.weight / (r.weight + WINDOW) * (found - g.presence)
     g.shortfall += when(awake, r.rate) * (1 - found - g.shortfall)
-    own = larger(g.shortfall, 0)
-    lack = larger(op.total(g.shortfall), ((own * own) * (own * own)).max(0))
+    lack = larger(op.total(g.shortfall), 0)
     if g.front.correlations is not None:
         k, i = np.tril_indices(g.n, -1)
         shared = op.total([-g.n * g.n / (g.age + g.n), *op.power(g.front.correlations[i, k])])
@@ -100,7 +99,7 @@ def review_deafness(g: Guard, r: Review, awake: NDArray, youngest: NDArray | int
     began."""
     if g.front.form is Form.DIAGONAL:
         return
-    uncancelled = op.energy((r.each * g.travel)[:, None] * op.transposed(g.front.M))
+    uncancelled = op.energy(op.clamp((r.each * g.travel)[:, None] * g.front.whole_rows(), 1))
     deaf = (g.presence < HEARD) & (uncancelled < 1)
     g.deafness = np.where(r.due, when(deaf, g.deafness + when(awake, r.weight)), g.deafness)
     longest = g.deafness.max(0)

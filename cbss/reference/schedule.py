@@ -45,6 +45,10 @@ class Tails:
         rate, p, twice = smaller(NIMBLE * rate, 1) * trust, op.power(z), 2 * self.gaussian
         self.fourth += rate * (p * (p - twice) + twice - self.fourth)
 
+    def signed_powers(self, z: NDArray) -> NDArray:
+        """The factors p of the nonlinearity p y, less a Gaussian's share."""
+        return self.signs * (op.power(z) - self.gaussian)
+
     def review(self, guard: Guard, due: NDArray, seen: NDArray) -> None:
         """Gives each output its sign of kurtosis. At first they go by all outputs together."""
         if not due.any():

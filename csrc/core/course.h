@@ -29,20 +29,21 @@ static inline void make_bearing(size_t n, guard g, num *row) {
     FOR(k, n) row[k] = scale(inverse, row[k]);
 }
 
-/* Ends a leg of row i of the matrix that is `whole`. Returns where that row keeps its heading. */
-static inline mask end_leg(size_t n, const front *whole, course c, real *work, mask due, size_t i) {
+/* Ends a leg of row i. Returns where that row keeps its heading. */
+static inline mask end_leg(size_t n, const front *f, course c, real *work, mask due, size_t i) {
     num *leg = take(&work, n), *from = take(&work, n), *heading = c.headings + i * n;
+    whole_row(n, f, i, leg);
     FOR(k, n) {
-        leg[k] = *entry(n, whole, i, k), from[k] = AT(c.places, k, i);
+        from[k] = AT(c.places, k, i);
         AT(c.places, k, i) = pick_num(due, leg[k], from[k]);
     }
-    make_bearing(n, whole->guard, leg);
-    make_bearing(n, whole->guard, from);
+    make_bearing(n, f->guard, leg);
+    make_bearing(n, f->guard, from);
     FOR(k, n) leg[k] = sub(leg[k], from[k]);
 
     /* Nothing holds the row of a silent output, which drifts for no cause. */
-    const mask counts = due & (whole->guard.presence[i] > HEARD);
-    const real least = 1 / (*whole->guard.age + K(WINDOW)),
+    const mask counts = due & (f->guard.presence[i] > HEARD);
+    const real least = 1 / (*f->guard.age + K(WINDOW)),
                rate = when(counts, splat(K(1. / LEGS)));
     const real length = energy(n, leg), most = K(LONGEST_LEG) * c.strides[i] + least * least;
     const real fit = root(most / larger(length, most));
@@ -51,9 +52,8 @@ static inline mask end_leg(size_t n, const front *whole, course c, real *work, m
     return counts & (K(STRAIGHT) * energy(n, heading) > c.strides[i]);
 }
 
-/* Follows guard_review. If a rotation comes after the front, Qt is its transpose. A caller
- * who gives a memory has chosen the clock, and no error outlasts that. */
-static inline void review_course(size_t n, const front *f, course c, real *work, const num *Qt,
+/* Follows guard_review. A caller who gives a memory has chosen the clock, and no error outlasts that. */
+static inline void review_course(size_t n, const front *f, course c, real *work,
                                  mask reviewed, real memory, real window, real youngest) {
     if (!RARELY(any(reviewed))) return;
     reviewed &= negated(is_finite(memory));
@@ -63,10 +63,8 @@ static inline void review_course(size_t n, const front *f, course c, real *work,
     if (!any(due)) return;
     *c.covered = when(negated(due), *c.covered);
 
-    front whole = *f;
-    if (Qt) whole.M = take(&work, n * n), product(n, f->M, Qt, whole.M);
     mask on_its_way = NONE;
-    FOR(i, n) on_its_way |= end_leg(n, &whole, c, work, due, i);
+    FOR(i, n) on_its_way |= end_leg(n, f, c, work, due, i);
     if (!any(on_its_way)) return;
 
     /* Over fewer samples than the heading spans, a signal's own whims would pass for a course. */

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     num *M;
     matrix_form form;
+    const num *Qt;           /* the transpose of a rotation that follows M, if there is one */
     const num *correlations; /* of the outputs, if the recursion keeps them */
     guard guard;
     centring centring;
@@ -45,6 +46,12 @@ static ALWAYS_INLINE void through(size_t n, const front *f, const num *x, num *y
         FOR(i, n) y[i] = scale(re(AT(f->M, i, i)), x[i]);
     else if (is_transposed(f)) apply_transposed(n, f->M, x, y);
     else apply(n, f->M, x, y);
+}
+
+/* Row i of the whole demixing matrix. */
+static inline void whole_row(size_t n, const front *f, size_t i, num *row) {
+    if (f->Qt) apply(n, f->M, f->Qt + i * n, row);
+    else FOR(k, n) row[k] = *entry(n, f, i, k);
 }
 
 static inline void rescale(size_t n, const front *f, real factor) {

@@ -112,7 +112,7 @@ static inline void measure_channels(size_t n, const front *f, const num *x) {
     }
 }
 
-/* Writes the centred input u, the output y = M u, and the version z of y to learn from. At least
+/* Writes the centred input u, the output y, and the version z of M u to learn from. At least
  * `needed` channels must move. */
 static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, size_t needed,
                                        real memory, const num *input, num *restrict u,
@@ -124,22 +124,23 @@ static ALWAYS_INLINE lesson guard_step(size_t n, const front *f, real *work, siz
         x[i] = pick_num(extent(input[i]) < TINY, as_num(ZERO), input[i]);
         u[i] = centred(f, i, x[i]);
     }
-    through(n, f, u, y);
+    num *w = f->Qt ? take(&work, n) : y;
+    through(n, f, u, w);
+    if (f->Qt) apply_transposed(n, f->Qt, w, y);
 
     mask fresh = NONE;
     for (size_t i = 0; i < n && any(negated(fresh)); i++) fresh |= extent(sub(x[i], g.last[i])) > 0;
     const real counted = when(fresh & (*g.measured >= K(needed)), ONE);
     if (RARELY(any(*g.measured < K(n)))) measure_channels(n, f, x);
 
-    const real top = peak(n, y), fit = spike_fit(top), share = counted * fit, damping = *g.damping;
+    const real top = peak(n, w), fit = spike_fit(top), share = counted * fit, damping = *g.damping;
     VECTORISED
     FOR(i, n) {
-        const num fitted = scale(fit, y[i]);
         g.travel[i] += extent(sub(x[i], g.last[i]));
         g.last[i] = x[i];
         g.sum[i] = add(g.sum[i], scale(share, u[i]));
-        g.power[i] += counted * power(fitted);
-        z[i] = scale(damping, sub(fitted, f->centring.residue[i]));
+        g.power[i] += counted * power(scale(fit, y[i]));
+        z[i] = scale(damping, sub(scale(fit, w[i]), f->centring.residue[i]));
     }
     if (RARELY(any(is_quiet(g)))) listen(n, g, counted, z);
     *g.count += counted;

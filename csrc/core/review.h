@@ -83,20 +83,16 @@ static inline mask review_level(size_t n, const front *f, review r, real rise) {
     return awake;
 }
 
-/* How far the outputs lack a direction, from 0 to 1: one is nearly silent, or they lack the
- * power of one between them, or they are more correlated than by chance. */
+/* How far the outputs lack a direction, from 0 to 1: they lack the power of one between them, or they are more correlated than by chance. */
 static inline real review_lack(size_t n, const front *f, review r, mask awake) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return ZERO;
-    real lack = ZERO;
     FOR(i, n) {
         const real found = r.each * g.power[i];
         g.presence[i] += r.weight / (r.weight + K(WINDOW)) * (found - g.presence[i]);
         g.shortfall[i] += when(awake, r.rate) * (1 - found - g.shortfall[i]);
-        real own = larger(g.shortfall[i], ZERO);
-        lack = larger((own * own) * (own * own), lack);
     }
-    lack = larger(total(n, g.shortfall), lack);
+    real lack = larger(total(n, g.shortfall), ZERO);
     if (f->correlations) {
         real shared = -K(n * n) / (*g.age + K(n));
         FOR(k, n)
@@ -122,16 +118,17 @@ static inline void set_clock_back(guard g, mask where, real factor, real younges
 /* An output whose source pauses is silent because its channels cancel. One that would be too quiet
  * even if they did not is deaf: its gain is left from something loud that has gone. Gains rise only
  * as fast as the clock lets them, so if that lasts, the clock counts from when it began. */
-static inline void review_deafness(size_t n, const front *f, review r, mask awake, real youngest) {
+static inline void review_deafness(size_t n, const front *f, real *work, review r, mask awake, real youngest) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return;
+    num *row = take(&work, n);
     real longest = ZERO;
     FOR(i, n) {
         mask deaf = g.presence[i] < HEARD;
         if (any(deaf)) {
-            real uncancelled = ZERO;
-            FOR(k, n) uncancelled += power(scale(r.each * g.travel[k], *entry(n, f, i, k)));
-            deaf &= uncancelled < 1;
+            whole_row(n, f, i, row);
+            FOR(k, n) row[k] = clamp(scale(r.each * g.travel[k], row[k]), ONE);
+            deaf &= energy(n, row) < 1;
         }
         const real lasted = when(deaf, g.deafness[i] + when(awake, r.weight));
         g.deafness[i] = pick(r.due, lasted, g.deafness[i]);
@@ -218,7 +215,7 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     const rise moves = review_channels(n, g, r, needed);
     const mask awake = review_level(n, f, r, moves.mean);
     review_pace(g, r, awake, review_lack(n, f, r, awake), l.oldest);
-    review_deafness(n, f, r, awake, youngest);
+    review_deafness(n, f, work, r, awake, youngest);
     centring_review(n, f, work, b, window);
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);

@@ -39,6 +39,12 @@ static inline void track_tails(size_t n, tails t, real rate, real trust, const n
     FOR(i, n) t.fourth[i] += rate * (power(z[i]) * (power(z[i]) - twice) + twice - t.fourth[i]);
 }
 
+/* The factors p of the nonlinearity p y. A Gaussian's share cancels between outputs of one sign.
+ * Between others it would add noise, and spread a sub-Gaussian source into a silent output. */
+static inline void signed_powers(size_t n, tails t, const num *z, real *p) {
+    FOR(i, n) p[i] = t.signs[i] * (power(z[i]) - GAUSSIAN_FOURTH_MOMENT);
+}
+
 /* Gives each output its sign of kurtosis, after `seen` samples. At first they go by all outputs
  * together, which is less noisy. */
 static inline void review_tails(size_t n, const front *f, schedule set, tails t, mask due,

@@ -14,8 +14,8 @@ static inline void easi_update(size_t n, real *work, fraction mu, real trust, sc
     num *y_conj = take(&work, n), *g_conj = take(&work, n), *yB = take(&work, n),
         *gB = take(&work, n);
     FOR(i, n) y_conj[i] = conjugate(y[i]), g_conj[i] = scale(p[i], y_conj[i]);
-    real fourth = p[0] * p[0];
-    for (size_t i = 1; i < n; i++) fourth += p[i] * p[i];
+    real fourth = power(y[0]) * power(y[0]);
+    for (size_t i = 1; i < n; i++) fourth += power(y[i]) * power(y[i]);
     const real white = mu.above / (mu.below + mu.above * energy(n, y));
     const real turn = trust * mu.above / (mu.below + c * mu.above * fourth);
     apply(n, Bt, y_conj, yB);
@@ -51,7 +51,7 @@ static inline void easi_published_demixing(size_t n, real *state, real *work, nu
 /* ---- Safe ---- */
 
 static inline front easi_front(easi s) {
-    return (front){s.Bt, TRANSPOSED, NULL, s.guard, s.centring};
+    return (front){s.Bt, TRANSPOSED, NULL, NULL, s.guard, s.centring};
 }
 
 static inline void easi_start(size_t n, real *state) {
@@ -70,10 +70,10 @@ static inline void easi_step(size_t n, real *state, real *work, const num *x, nu
     const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, z);
     const real trust = fourth_order_trust(l.top, generous_fourth(s.tails));
     track_tails(n, s.tails, l.rate, trust, z);
-    FOR(i, n) p[i] = s.tails.signs[i] * power(z[i]);
+    signed_powers(n, s.tails, z, p);
     easi_update(n, work, falling_step(s.schedule, l, K(n) / 2), trust, 4, p, z, s.Bt);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_course(n, &f, s.course, work, NULL, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
+    review_course(n, &f, s.course, work, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);
 }
 

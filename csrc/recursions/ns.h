@@ -83,7 +83,7 @@ static inline void ns_published_demixing(size_t n, real *state, real *work, num 
 /* Samples per move. Bounding the steps of single samples would bias heavy tails. */
 enum { NS_PERIOD = 16 };
 
-static inline front ns_front(ns s) { return (front){s.B, PLAIN, s.rho, s.guard, s.centring}; }
+static inline front ns_front(ns s) { return (front){s.B, PLAIN, NULL, s.rho, s.guard, s.centring}; }
 
 static inline void ns_start(size_t n, real *state) {
     const ns s = ns_layout(n, state);
@@ -148,7 +148,7 @@ static inline void ns_step(size_t n, real *state, real *work, const num *x, num 
     track_moments(n, l.rate, z, s.moments);
     if (tick(s.phase, NS_PERIOD)) ns_move(n, s, work, mu.above / mu.below * K(0.25 * NS_PERIOD));
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_course(n, &f, s.course, work, NULL, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
+    review_course(n, &f, s.course, work, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, ZERO); /* one sign for all */
 }
 

@@ -18,7 +18,7 @@ enum {
 #define TINY_STEP K(1. / 128)
 
 static inline front ica_front(online_ica s) {
-    return (front){s.B, PLAIN, s.correlations, s.guard, s.centring};
+    return (front){s.B, PLAIN, NULL, s.correlations, s.guard, s.centring};
 }
 
 static inline void online_ica_start(size_t n, real *state) {
@@ -145,7 +145,7 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
     const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
     const mask reviewed = guard_review(n, &f, work, n, l, window, when(grown, maturity));
-    review_course(n, &f, s.course, work, NULL, reviewed, *s.memory, window, maturity);
+    review_course(n, &f, s.course, work, reviewed, *s.memory, window, maturity);
     mask noise = has_risen(s.guard, reviewed);
     if (!RARELY(any(noise & grown))) return;
     FOR(i, n)

@@ -108,7 +108,7 @@ static inline void pws_published_demixing(size_t n, real *state, real *work, num
 /* ---- Safe: W is the inverse Cholesky factor of the running covariance ---- */
 
 static inline front pws_front(pws s) {
-    return (front){s.Wt, TRIANGULAR, NULL, s.guard, s.centring};
+    return (front){s.Wt, TRIANGULAR, s.Qt, NULL, s.guard, s.centring};
 }
 
 static inline void pws_start(size_t n, real *state) {
@@ -133,26 +133,23 @@ static inline void turn_guarded(size_t n, pws s, real *work, lesson l, const num
 static inline void pws_step(size_t n, real *state, real *work, const num *x, num *y) {
     const pws s = pws_layout(n, state);
     const front f = pws_front(s);
-    num *u = take(&work, n), *w = take(&work, n), *guarded_w = take(&work, n), *z = take(&work, n);
+    num *u = take(&work, n), *guarded_w = take(&work, n), *z = take(&work, n);
     real *p = take_reals(&work, n);
 
-    const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, w, guarded_w);
-    apply_transposed(n, s.Qt, w, y);
+    const lesson l = guard_step(n, &f, work, n, *s.schedule.memory, x, u, y, guarded_w);
     turn_guarded(n, s, work, l, y, z);
     rewhiten(n, work, 1 - l.rate, l.rate, guarded_w, s.Wt);
 
-    /* Less a Gaussian's share, the terms of two outputs of opposite sign add no noise of their own.
-     */
     const real top = peak(n, z);
     const real trust = fourth_order_trust(top, generous_fourth(s.tails));
     track_tails(n, s.tails, l.rate, trust, z);
-    FOR(i, n) p[i] = s.tails.signs[i] * (power(z[i]) - GAUSSIAN_FOURTH_MOMENT);
+    signed_powers(n, s.tails, z, p);
     const fraction mu = falling_step(s.schedule, l, K(n) / 2);
     const real bounded = mu.above / (mu.below + 4 * mu.above * ((top * top) * (top * top)));
     pws_rotate(n, work, trust * bounded, p, z, s.Qt);
     if (tick(s.phase, PWS_REPAIR_PERIOD)) pws_repair(n, work, s.Qt);
     const mask reviewed = guard_review(n, &f, work, n, l, splat(WINDOW), ZERO);
-    review_course(n, &f, s.course, work, s.Qt, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
+    review_course(n, &f, s.course, work, reviewed, *s.schedule.memory, splat(WINDOW), ZERO);
     review_tails(n, &f, s.schedule, s.tails, reviewed, *s.centring.seen);
 }
 

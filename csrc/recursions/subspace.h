@@ -23,7 +23,7 @@ enum {
 };
 
 static inline front subspace_front(subspace s) {
-    return (front){s.gains, DIAGONAL, NULL, s.guard, s.centring};
+    return (front){s.gains, DIAGONAL, NULL, NULL, s.guard, s.centring};
 }
 
 /* Long enough for a first covariance, and to pay for its inverse. */
