@@ -165,7 +165,7 @@
     FIELD(next_slot,   real, 1,             1,             LEARNT)                                \
     FIELD(filled,      real, 1,             1,             LEARNT)                                \
     FIELD(replayed,    real, 1,             1,             LEARNT)                                \
-    FIELD(weights,     real, CBSS_SLOTS(n), 1,             INPUT)                                 \
+    FIELD(sizes,       real, CBSS_SLOTS(n), 1,             INPUT)  /* of each one's passage */    \
     FIELD(samples,     num,  n,             CBSS_SLOTS(n), INPUT)                                 \
     FIELD(innovations, num,  n,             CBSS_SLOTS(n), INPUT)
 

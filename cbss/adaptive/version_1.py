@@ -78,7 +78,9 @@ def _set_online_ica(new: Fields, old: Fields) -> None:
     new["moments"][:], new["slopes"][:] = moments, np.outer(moments[:, 3], moments[:, 0])
     for name in "next_slot", "filled":
         new[f"reservoir.{name}"][...] = old[name]
-    new["reservoir.weights"][:], new["reservoir.samples"][:] = old["kept_weights"], old["kept"]
+    sizes = new["reservoir.sizes"]  # their levels were not kept, so all count in full
+    sizes[:] = (old["kept_weights"] > 0) * np.finfo(sizes.dtype).max
+    new["reservoir.samples"][:] = old["kept"]
     new["reservoir.innovations"][:] = old["kept"] - old["mean"][:, None]
 
 

@@ -31,7 +31,13 @@ class Front:
     """Shares M, the outputs' correlations and any rotation that follows M with the recursion, so
     both change them in place."""
 
-    def __init__(self, M: NDArray, form: Form, correlations: NDArray | None = None, rotation: NDArray | None = None) -> None:
+    def __init__(
+        self,
+        M: NDArray,
+        form: Form,
+        correlations: NDArray | None = None,
+        rotation: NDArray | None = None,
+    ) -> None:
         self.M, self.form, self.correlations, self.rotation = M, form, correlations, rotation
 
     def whole_rows(self) -> NDArray:

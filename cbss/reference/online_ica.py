@@ -11,14 +11,14 @@ from . import arithmetic as op
 from .arithmetic import larger, smaller, when
 from .centring import WINDOW
 from .course import Course
-from .guard import Lesson, fourth_order_trust, spike_fit
+from .guard import REACH, Lesson, fourth_order_trust, spike_fit
 from .ica import newton
 from .ica.predictor import COLOURED
 from .ica.state import CUBIC_Y, POWER, State
 from .ica.sums import gather_innovations, gather_outputs
 from .pause import looks_gaussian
 from .recursion import Recursion
-from .review import guard_review, has_risen, start_over
+from .review import attention_at, guard_review, has_risen, start_over
 
 SLOTS_PER_CHANNEL = 64
 REPLAYS, PERIOD = 32, 16
@@ -33,7 +33,7 @@ class Reservoir:
         self.credit, self.news = op.zeros(2, B[0, 0].real)
         self.replaying = np.zeros(len(self.news), bool)
         self.next_slot = self.filled = self.replayed = 0
-        self.weights = op.zeros(self.slots, self.news)
+        self.sizes = op.zeros(self.slots, self.news)
         self.samples, self.innovations = op.zeros(self.slots, B[0]), op.zeros(self.slots, B[0])
 
 
@@ -69,6 +69,12 @@ class OnlineICA(Recursion, method="online_ica"):
             return grown
         return grown & (self.phase % PERIOD == 0) & (self.state.weight > TINY_STEP)
 
+    def overall_gain(self) -> NDArray:
+        """The gain from the first channel, which turning the outputs does not change."""
+        unit = larger(self.guard.usual_move[0], self.guard.tiny)
+        gain = np.sqrt(op.energy(op.clamp(unit * self.B[:, 0], REACH))) / unit
+        return larger(gain, self.guard.tiny)
+
     def keep_sample(self, lesson: Lesson, innovation: NDArray) -> None:
         """Each trial fills a slot as often as keeps its past evenly spanned."""
         r, slot = self.reservoir, self.reservoir.next_slot
@@ -78,7 +84,8 @@ class OnlineICA(Recursion, method="online_ica"):
         kept = lesson.usable & (r.credit >= price)
         r.credit -= when(kept, price)
         r.news += kept
-        r.weights[slot, kept] = 1
+        size = np.sqrt(self.guard.level) / self.overall_gain()
+        r.sizes[slot, kept] = np.where(lesson.age >= WINDOW, size, 1 / self.guard.tiny)[kept]
         np.copyto(r.samples[slot], self.guard.last, where=kept)
         np.copyto(r.innovations[slot], innovation, where=kept)
 
@@ -98,7 +105,9 @@ class OnlineICA(Recursion, method="online_ica"):
             y = op.apply(self.B[:, :, None], u)
             fit = spike_fit(op.peak(y))
             own = np.where(centring.seen >= WINDOW, self.guard.spike_weight(u, fit), fit)
-            weight = r.replaying * r.weights[first:end] * own
+            gain = self.overall_gain()
+            size = gain * smaller(r.sizes[first:end], 1 / gain)
+            weight = r.replaying * attention_at(size * size) * own
             gather_outputs(s, weight, fit * y)
             if coloured.any():
                 innovations = op.transposed(r.innovations[first:end])

@@ -10,14 +10,15 @@ RISEN = 4
 SHORTEST_PAUSE, LONGEST_PAUSE = 1024, 16
 SLIGHT = 0.4
 KURTOSIS_CHANCE = 20
+REAL_FOURTH_MOMENT = op.gaussian_fourth_moment(np.dtype(float))
 
 
 def looks_gaussian(
     fourth: NDArray, power: NDArray | int, gaussian: float, slack: NDArray | float = SLIGHT
 ) -> NDArray:
     """Whether every output's mean of |y|^4 is within `slack` of a Gaussian's with this power."""
-    square = power * power
-    return (abs(fourth - gaussian * square) < slack * square).all(0)
+    square, parts = power * power, 1 if gaussian == REAL_FOURTH_MOMENT else 2
+    return (abs(fourth - gaussian * square) < slack * (1 / parts) * square).all(0)
 
 
 def is_quiet(level: NDArray) -> NDArray:

@@ -65,7 +65,9 @@ class PWS(Recursion, method="pws"):
             Rotation(n, settings.shape[1], dtype),
         )
         self.W = np.zeros_like(self.rotation.Q)
-        self.guard = Guard(Front(self.W, Form.TRIANGULAR, rotation=self.rotation.Q), n, self.schedule.memory)
+        self.guard = Guard(
+            Front(self.W, Form.TRIANGULAR, rotation=self.rotation.Q), n, self.schedule.memory
+        )
         self.course = Course(self.guard, self.schedule.memory)
         self.tails = Tails(n, dtype, self.schedule.kurtosis_sign)
 

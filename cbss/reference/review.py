@@ -17,7 +17,7 @@ SLOWEST = 8
 PATIENCE_SHARE, MOST_PATIENCE = 128, 256
 DEAF_SHARE = 4
 HEARD = 1 / 8
-STEADY = 1.5
+STEADY, SUBDUED = 1.25, 1.5
 
 
 class Review(NamedTuple):
@@ -44,6 +44,12 @@ def review_channels(g: Guard, r: Review) -> tuple[NDArray, NDArray]:
     return least, op.total(when(moved, ratio)) / larger(moving, 1)
 
 
+def attention_at(level: NDArray) -> NDArray:
+    """The weight of a passage at this level."""
+    share = smaller(SUBDUED * level, 1)
+    return share * share
+
+
 def review_level(g: Guard, r: Review, rise: NDArray) -> NDArray:
     """A loud passage is shown at the usual level, and a quiet one counts for less. Returns the
     trials that go on learning."""
@@ -55,7 +61,7 @@ def review_level(g: Guard, r: Review, rise: NDArray) -> NDArray:
     loudness = np.where(old, smaller(STEADY * g.level, larger(loud, 1)), 1)
 
     heard = smaller(smaller(before, g.level), 2 * found / larger(loudness, 1))
-    attention = np.where(old, smaller(STEADY * heard, 1), 1)
+    attention = np.where(old, attention_at(heard), 1)
     awake = ~g.held & ~g.quiet.review(r.due, g.level, g.centring.seen)
     g.attention = np.where(r.due, when(awake, attention), g.attention)
     g.damping = np.where(r.due, 1 / np.sqrt(larger(loudness, 1)), g.damping)

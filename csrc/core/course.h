@@ -43,8 +43,7 @@ static inline mask end_leg(size_t n, const front *f, course c, real *work, mask 
 
     /* Nothing holds the row of a silent output, which drifts for no cause. */
     const mask counts = due & (f->guard.presence[i] > HEARD);
-    const real least = 1 / (*f->guard.age + K(WINDOW)),
-               rate = when(counts, splat(K(1. / LEGS)));
+    const real least = 1 / (*f->guard.age + K(WINDOW)), rate = when(counts, splat(K(1. / LEGS)));
     const real length = energy(n, leg), most = K(LONGEST_LEG) * c.strides[i] + least * least;
     const real fit = root(most / larger(length, most));
     c.strides[i] += rate * (smaller(length, most) - c.strides[i]);
@@ -52,9 +51,10 @@ static inline mask end_leg(size_t n, const front *f, course c, real *work, mask 
     return counts & (K(STRAIGHT) * energy(n, heading) > c.strides[i]);
 }
 
-/* Follows guard_review. A caller who gives a memory has chosen the clock, and no error outlasts that. */
-static inline void review_course(size_t n, const front *f, course c, real *work,
-                                 mask reviewed, real memory, real window, real youngest) {
+/* Follows guard_review. A caller who gives a memory has chosen the clock, and no error outlasts
+ * that. */
+static inline void review_course(size_t n, const front *f, course c, real *work, mask reviewed,
+                                 real memory, real window, real youngest) {
     if (!RARELY(any(reviewed))) return;
     reviewed &= negated(is_finite(memory));
     const real *age = f->guard.age;

@@ -51,7 +51,8 @@ static ALWAYS_INLINE void through(size_t n, const front *f, const num *x, num *y
 /* Row i of the whole demixing matrix. */
 static inline void whole_row(size_t n, const front *f, size_t i, num *row) {
     if (f->Qt) apply(n, f->M, f->Qt + i * n, row);
-    else FOR(k, n) row[k] = *entry(n, f, i, k);
+    else
+        FOR(k, n) row[k] = *entry(n, f, i, k);
 }
 
 static inline void rescale(size_t n, const front *f, real factor) {

@@ -21,10 +21,11 @@ enum {
 /* Over the root of the count, four standard errors of a Gaussian's excess kurtosis. */
 #define KURTOSIS_CHANCE K(20)
 
-/* Whether the mean of |y|^4 is within `slack` of that of a Gaussian with this power. */
+/* Whether the mean of |y|^4 is within `slack` of that of a Gaussian with this power. Complex
+ * signals stray half as far from it, whether by chance or by their nature. */
 static inline mask looks_gaussian(real fourth, real power, real slack) {
     const real square = power * power;
-    return absolute(fourth - GAUSSIAN_FOURTH_MOMENT * square) < slack * square;
+    return absolute(fourth - GAUSSIAN_FOURTH_MOMENT * square) < slack * K(1. / PARTS) * square;
 }
 
 static inline mask is_quiet(guard g) { return K(RISEN) * *g.level < 1; }

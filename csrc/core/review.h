@@ -19,7 +19,10 @@ enum {
 #define HEARD K(1. / 8)
 
 /* The outputs' power may stray by this factor before that is taken for a change of level. */
-#define STEADY K(1.5)
+#define STEADY K(1.25)
+
+/* A passage may be this much quieter, and still count in full. */
+#define SUBDUED K(1.5)
 
 typedef struct {
     mask due;
@@ -55,6 +58,13 @@ static inline rise review_channels(size_t n, guard g, review r, size_t needed) {
     return (rise){least, sum / larger(moving, ONE)};
 }
 
+/* The weight of a passage at this level. It falls as fast as the passage's fourth moment, since
+ * samples near zero would otherwise make any source look super-Gaussian. */
+static inline real attention_at(real level) {
+    const real share = smaller(SUBDUED * level, ONE);
+    return share * share;
+}
+
 /* A level that changes makes any source look super-Gaussian. So the recursion is shown a loud
  * passage at the usual level, and a quiet one counts for less; the guard moves the overall gain
  * for it. Outputs are loud only as far as the channels are, since one new source is no change of
@@ -72,7 +82,7 @@ static inline mask review_level(size_t n, const front *f, review r, real rise) {
     /* The level of a passage that began in this block is not known yet, and one that ended in it
      * lingers. */
     const real heard = smaller(smaller(before, *g.level), 2 * found / larger(loudness, ONE));
-    const real attention = pick(old, smaller(STEADY * heard, ONE), ONE);
+    const real attention = pick(old, attention_at(heard), ONE);
     const mask awake = (*g.held == 0) & negated(review_pause(n, f, r.due));
     *g.attention = pick(r.due, when(awake, attention), *g.attention);
     *g.damping = pick(r.due, 1 / root(larger(loudness, ONE)), *g.damping);
@@ -83,7 +93,8 @@ static inline mask review_level(size_t n, const front *f, review r, real rise) {
     return awake;
 }
 
-/* How far the outputs lack a direction, from 0 to 1: they lack the power of one between them, or they are more correlated than by chance. */
+/* How far the outputs lack a direction, from 0 to 1: they lack the power of one between them, or
+ * they are more correlated than by chance. */
 static inline real review_lack(size_t n, const front *f, review r, mask awake) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return ZERO;
@@ -118,7 +129,8 @@ static inline void set_clock_back(guard g, mask where, real factor, real younges
 /* An output whose source pauses is silent because its channels cancel. One that would be too quiet
  * even if they did not is deaf: its gain is left from something loud that has gone. Gains rise only
  * as fast as the clock lets them, so if that lasts, the clock counts from when it began. */
-static inline void review_deafness(size_t n, const front *f, real *work, review r, mask awake, real youngest) {
+static inline void review_deafness(size_t n, const front *f, real *work, review r, mask awake,
+                                   real youngest) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return;
     num *row = take(&work, n);

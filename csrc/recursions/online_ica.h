@@ -58,6 +58,14 @@ static inline mask step_is_due(online_ica s, mask grown) {
     return grown & (*s.weight > TINY_STEP);
 }
 
+/* The gain from the first channel, which turning the outputs does not change. */
+static inline real overall_gain(size_t n, online_ica s) {
+    const real unit = larger(s.guard.usual_move[0], splat(TINY));
+    real sum = ZERO;
+    FOR(i, n) sum += power(clamp(scale(unit, s.B[i]), splat(REACH)));
+    return larger(root(sum) / unit, splat(TINY));
+}
+
 /* All lanes visit the slots in turn, and each fills one as often as keeps its past evenly spanned.
  */
 static inline void keep_sample(size_t n, online_ica s, lesson l, const num *innovation) {
@@ -73,7 +81,10 @@ static inline void keep_sample(size_t n, online_ica s, lesson l, const num *inno
     if (!any(kept)) return;
     *r.credit -= when(kept, price);
     *r.news += when(kept, ONE);
-    r.weights[slot] = pick(kept, ONE, r.weights[slot]);
+
+    /* Until the level is known, a sample counts as loud. */
+    const real size = root(*s.guard.level) / overall_gain(n, s);
+    r.sizes[slot] = pick(kept, pick(l.age >= K(WINDOW), size, splat(1 / TINY)), r.sizes[slot]);
     FOR(i, n) {
         AT(r.samples, i, slot) = pick_num(kept, s.guard.last[i], AT(r.samples, i, slot));
         AT(r.innovations, i, slot) = pick_num(kept, innovation[i], AT(r.innovations, i, slot));
@@ -101,6 +112,7 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     /* Few coloured samples cannot show an offset, though it would spoil their fit. */
     const mask coloured = *s.predictor.redundancy > 1;
     FOR(i, n) mean[i] = pick_num(coloured, s.centring.lasting[i], s.centring.mean[i]);
+    const real gain = overall_gain(n, s), usual_size = 1 / gain;
     for (size_t slot = first; slot < end; slot++) {
         VECTORISED
         FOR(i, n) u[i] = within_reach(f, i, sub(AT(r.samples, i, slot), mean[i]));
@@ -111,7 +123,8 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
         const mask spike = (fit < 1) & (*s.centring.seen >= K(WINDOW));
         const real own =
             RARELY(any(spike)) ? pick(spike, spike_weight(n, s.guard, u, fit), fit) : fit;
-        const real weight = *r.replaying * r.weights[slot] * own;
+        const real size = gain * smaller(r.sizes[slot], usual_size);
+        const real weight = *r.replaying * attention_at(size * size) * own;
         gather_outputs(n, s, work, weight, y);
         if (any(coloured))
             gather_innovations(n, s, work, when(coloured, weight), ONE, r.innovations + slot * n);
