@@ -70,7 +70,7 @@ def test_slow_waves(kind):
 
 @each(SAFE)
 def test_symbols_that_share_short_packets(kind):
-    s = sources("uniform", 60_000, 3) * (np.arange(60_000)[:, None] % 3000 < 500)
+    s = sources("uniform", 60_000, 3) * (np.arange(60_000)[:, None] % 1200 < 200)
     assert_both_tell(kind, s @ mild_mixture(3).T + 0.1 * gaussian(60_000, 3), "share a source")
 
 
@@ -79,6 +79,18 @@ def test_a_source_that_has_stopped(kind):
     s = sources("Laplace", 40_000, 2)
     s[20_000:, 0] = 0
     assert_both_tell(kind, s @ HARD.T, "nearly silent|share a source")
+
+
+@each(SAFE)
+@pytest.mark.parametrize("law", ["uniform", "Laplace"])
+def test_fit_tells_of_sources_that_take_turns(kind, law):
+    s = sources(law, 60_000, 3) * (np.arange(60_000)[:, None] // 20_000 == np.arange(3))
+    x = s @ mild_mixture(3).T + 1e-3 * gaussian(60_000, 3)
+    with pytest.warns(cbss.SeparabilityWarning, match="take turns") as said:
+        separator = kind().fit(x)
+    assert separator.problem_ == str(said[0].message)
+    assert pickle.loads(pickle.dumps(separator)).problem_ == separator.problem_
+    assert separator.partial_fit(sources(law, 200_000, 3, 1) @ mild_mixture(3).T).problem_ is None
 
 
 def test_a_wrong_sign_and_a_dead_channel_show_in_the_attribute():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter, windows
+from scipy.signal import firwin, lfilter, upfirdn, windows
 from support import SAFE, each, index_db, mild_mixture, sources
 
 import cbss
@@ -37,6 +37,10 @@ MISHAPS = {
     "a source pauses": lambda s: (s * ~(during(8000, 24_000) & FIRST)) @ A.T,
     "late source in noise": lambda s: (s * ~(during(0, 12_000) & FIRST)) @ A.T + 0.03 * NOISE,
     "long artefact": lambda s: s @ A.T + 10 * NOISE[:, :1] * during(8000, 12_000) * [1, -1, 0.5],
+    "long artefact in one channel": lambda s: (
+        s @ A.T + 300 * NOISE * (during(8000, 12_000) & FIRST)
+    ),
+    "long artefact in all": lambda s: s @ A.T + 300 * NOISE * during(8000, 12_000),
     "a channel's gain falls": lambda s: s @ A.T * (1 + 2 * (during(0, 15_000) & FIRST)),
     "another mixture first": lambda s: np.where(T < 15_000, s @ A, s @ A.T),
     "knocks": lambda s: s @ A.T + 1e3 * NOISE[:, :1] * (T % 9000 > 8980) * [1, -1, 0.5],
@@ -65,6 +69,41 @@ def test_it_separates_after(kind, law, mishap):
     assert blown_up(y) < 0.01
     loud_values = np.quantile(abs(y[-2500:]), 0.9, axis=0)
     assert 0.8 < loud_values.min() <= loud_values.max() < 3
+
+
+@each(SAFE)
+@pytest.mark.parametrize("condition", [3, 100])
+def test_no_direction_of_a_long_artefact_leaves_an_output_deaf(kind, condition):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        left, right = np.linalg.qr(rng.normal(size=(2, 3, 3)))[0]
+        mixing = left * np.geomspace(1, 1 / condition, 3) @ right
+        artefact = 10 * NOISE[:, :1] * during(8000, 12_000) * rng.normal(size=3)
+        x = sources("Laplace", SAMPLES, 3, seed) @ mixing.T + artefact
+        assert index_db(kind().partial_fit(x), mixing) < -18
+
+
+@each([cbss.OnlineICA, cbss.PWS, cbss.EASI])
+def test_the_others_stay_apart_when_a_source_stops(kind):
+    s = sources("uniform", SAMPLES, 3) * ~(during(15_000, SAMPLES) & FIRST)
+    shares = np.sort((kind().partial_fit(s @ A.T).components_ @ A[:, 1:]) ** 2, axis=0)
+    assert (shares[-2] < 0.01 * shares[-1]).all()
+
+
+@each(SAFE)
+@pytest.mark.parametrize("steady", [0, 8000])
+def test_steps_of_level_do_not_mix_oversampled_symbols(kind, steady):
+    for seed in range(3):
+        symbols = sources("4-PAM", SAMPLES // 4, 6, seed).view(complex)
+        s = upfirdn(firwin(33, 1 / 4), symbols, 4, axis=0)[:SAMPLES]
+        loud = (T >= steady) & (T // 2000 % 2 == 0)
+        assert index_db(kind().partial_fit(np.where(loud, 4 * s, s) @ A.T), A) < -15
+
+
+@each(SAFE)
+def test_packets_of_500_symbols(kind):
+    s = sources("uniform", SAMPLES, 3) * (T % 3000 < 500)
+    assert index_db(kind().fit(s @ A.T + 0.1 * NOISE), A) < -18
 
 
 @each(SAFE)

@@ -65,4 +65,5 @@ def mishaps(dtype, sensors=3):
     x["recurring runs"] = heard(usual() * np.where(t % 200 > 190, 100, 1))
     noise = rng.normal(size=(SAMPLES, sensors, 2)) @ [1, 1j if "complex" in dtype else 0]
     x["noise first"] = heard(usual()) * during(0, 2300, 0) + 0.2 * noise
+    x["artefact leaves"] = heard(usual()) + during(150, 500, 1e3, 0) * noise * first
     return {name: signal.astype(dtype) for name, signal in x.items()}
