@@ -198,7 +198,7 @@ class Adaptive(Separator):
         return problem or leftover(outputs.kept) or (of_fit if judged_at == stream.seen else None)
 
     def _misfit(self, x: NDArray) -> str | None:
-        """A stream's own outputs may be right all along, and its last matrix wrong for most of x."""
+        """A stream's outputs may be right all along, and its last matrix wrong for most of x."""
         B, _ = self._model()
         return misfit(np.moveaxis(survey(x) @ B.T, 2, 0))
 

@@ -16,9 +16,9 @@ from .ica import newton
 from .ica.predictor import COLOURED
 from .ica.state import CUBIC_Y, POWER, State
 from .ica.sums import gather_innovations, gather_outputs
-from .pause import RISEN, looks_gaussian
+from .pause import looks_gaussian
 from .recursion import Recursion
-from .review import attention_at, guard_review, has_risen, start_over
+from .review import attention_at, guard_review, has_risen, set_clock_back
 
 SLOTS_PER_CHANNEL = 64
 REPLAYS, PERIOD = 32, 16
@@ -133,12 +133,11 @@ class OnlineICA(Recursion, method="online_ica"):
             s.young = np.where(due, young, s.young)
 
         window = WINDOW * larger(self.predictor.redundancy * (1 / COLOURED), 1)
-        calm = self.guard.level <= RISEN
         reviewed = guard_review(self.guard, lesson, window, when(grown, maturity))
         self.course.review(reviewed, window, maturity)
         gaussian = op.gaussian_fourth_moment(z.dtype)
         noise = looks_gaussian(s.moments[CUBIC_Y], s.moments[POWER], gaussian)
-        start_over(self.guard, has_risen(self.guard, reviewed) & calm & noise & grown)
+        set_clock_back(self.guard, has_risen(self.guard, reviewed) & noise & grown, 0, maturity)
         return y
 
     def demixing(self) -> NDArray:

@@ -157,16 +157,14 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
     const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
-    const real level = *s.guard.level;
     const mask reviewed = guard_review(n, &f, work, n, l, window, when(grown, maturity));
     review_course(n, &f, s.course, work, reviewed, *s.memory, window, maturity);
     mask noise = has_risen(s.guard, reviewed);
     if (!RARELY(any(noise & grown))) return;
-    noise &= level <= K(RISEN); /* later in a rise, the moments no longer tell what came before */
     FOR(i, n)
         noise &=
             looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i], splat(SLIGHT));
-    start_over(&f, noise & grown);
+    set_clock_back(s.guard, noise & grown, ZERO, maturity);
 }
 
 static inline void online_ica_demixing(size_t n, real *state, real *work, num *B, num *mean) {

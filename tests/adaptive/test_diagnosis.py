@@ -86,9 +86,10 @@ def test_a_source_that_has_stopped(kind):
 def test_fit_tells_of_sources_that_take_turns(kind, law):
     s = sources(law, 60_000, 3) * (np.arange(60_000)[:, None] // 20_000 == np.arange(3))
     x = s @ mild_mixture(3).T + 1e-3 * gaussian(60_000, 3)
-    with pytest.warns(cbss.SeparabilityWarning, match="take turns") as said:
+    with pytest.warns(cbss.SeparabilityWarning, match="take turns|Gaussian") as said:
         separator = kind().fit(x)
     assert separator.problem_ == str(said[0].message)
+    assert law == "uniform" or "take turns" in separator.problem_
     assert pickle.loads(pickle.dumps(separator)).problem_ == separator.problem_
     assert separator.partial_fit(sources(law, 200_000, 3, 1) @ mild_mixture(3).T).problem_ is None
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from .. import arithmetic as op
 from ..arithmetic import larger, smaller, when
-from ..front import DEEPEST_CUT
+from ..front import DEEPEST_CUT, RANGE
+from ..review import attention_at
 from .state import CUBIC_POWER, CUBIC_Y, POWER, SOFT_POWER, SOFT_SLOPE, SOFT_Y, SQUARE_RE, State
 
 MOST_KAPPA, MOST_HASTE, MOST_RISE, MOST_CONTRAST = 100, 64, 4, 4
@@ -109,12 +110,19 @@ def choose_nonlinearities(s: State, step: Step, gain: NDArray) -> None:
     mean[SQUARE_RE:] *= np.where(step.young, gain * gain, 1)
 
 
+def level_trust(s: State, share: NDArray) -> NDArray:
+    """Sub-Gaussian outputs are loud all at once only when the level has just risen."""
+    least = smaller(when(s.cubic, s.moment_sums[POWER]).min(0), RANGE)
+    return attention_at(1 / larger(share * least, 1))
+
+
 def move(s: State, due: NDArray) -> None:
     """The step, in the trials where it is due. A pass needs more samples than channels."""
     eps = np.finfo(s.B.dtype).eps
     moves = due & np.where(s.young, s.weight > len(s.B) + 1, s.weight > eps * eps)
-    rate = when(moves, np.where(s.young, 1, smaller(s.weight, 0.5)))
-    step = Step(moves, s.young, rate, 1 / np.where(moves, s.weight, 1))
+    share = 1 / np.where(moves, s.weight, 1)
+    rate = when(moves, np.where(s.young, 1, smaller(s.weight, 0.5) * level_trust(s, share)))
+    step = Step(moves, s.young, rate, share)
 
     gain = follow_outputs(s, step)
     G, curvature = find_gradient(s, step, gain)

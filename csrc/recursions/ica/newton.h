@@ -208,6 +208,14 @@ static inline void choose_nonlinearities(size_t n, online_ica s, ica_step step, 
     }
 }
 
+/* Sub-Gaussian outputs are loud all at once only when the level has risen and the guard has yet to
+ * see it. Such sums would make them look super-Gaussian, so they count as little as quiet ones. */
+static inline real level_trust(size_t n, online_ica s, real share) {
+    real least = splat(RANGE);
+    FOR(i, n) least = smaller(s.cubic[i] * s.moment_sums[POWER * n + i], least);
+    return attention_at(1 / larger(share * least, ONE));
+}
+
 /* The step, in the lanes where it is `due`. A pass needs more samples than there are channels. */
 static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     num *G = take(&work, n * n), *E = take(&work, n * n), *spare = take(&work, n * n);
@@ -215,9 +223,9 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     const mask young = *s.young > 0;
     const mask moves =
         due & (*s.weight > pick(young, splat(K(n + 1)), splat(SCALAR_EPSILON * SCALAR_EPSILON)));
-    const ica_step step = {moves, young,
-                           when(moves, pick(young, ONE, smaller(*s.weight, splat(K(0.5))))),
-                           1 / pick(moves, *s.weight, ONE)};
+    const real share = 1 / pick(moves, *s.weight, ONE);
+    const real rate = smaller(*s.weight, splat(K(0.5))) * level_trust(n, s, share);
+    const ica_step step = {moves, young, when(moves, pick(young, ONE, rate)), share};
 
     follow_outputs(n, s, step, gain);
     find_gradient(n, s, work, step, gain, G, curvature);
