@@ -96,7 +96,7 @@ def test_steps_of_level_do_not_mix_oversampled_symbols(kind, steady):
     for seed in range(3):
         symbols = sources("4-PAM", SAMPLES // 4, 6, seed).view(complex)
         s = upfirdn(firwin(33, 1 / 4), symbols, 4, axis=0)[:SAMPLES]
-        loud = (T >= steady) & (T // 2000 % 2 == 0)
+        loud = (steady <= T) & (T // 2000 % 2 == 0)
         assert index_db(kind().partial_fit(np.where(loud, 4 * s, s) @ A.T), A) < -15
 
 
