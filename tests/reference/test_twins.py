@@ -104,7 +104,7 @@ def test_mishaps(kind, dtype, monkeypatch):
 @each(SAFE)
 def test_a_clock_that_goes_back(kind, monkeypatch):
     steady = sources("uniform", 5200, 6).view(complex).astype("complex64")
-    ramp = np.linspace(0, 0.8, len(steady), dtype="float32")[:, None]
+    ramp = np.linspace(0, 2, len(steady), dtype="float32")[:, None]
     x = {"steady": steady, "turning": steady + ramp * steady[:, [1, 2, 0]]}
     separator = kind()
     assert_trials_match(separator, x, monkeypatch)
