@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import arithmetic as op
 from .arithmetic import larger, smaller
-from .centring import WINDOW, Centring
+from .centring import Centring
 from .front import DEEPEST_CUT, FIRST_MOVES, RANGE, SPIKE, Front, oldest
 from .pause import QuietPassage, is_quiet
 
@@ -47,7 +47,8 @@ class Guard:
         self.age, self.lull, self.strain, self.burden, self.count, self.weight = op.zeros(6, memory)
         self.pace, self.level, self.damping, self.attention = op.zeros(4, memory) + 1
         self.shortfall, self.power, self.travel, self.usual_move = op.zeros(4, front.M[0].real)
-        self.presence, self.quiet = np.zeros_like(self.power), QuietPassage(front.M[0])
+        self.presence, self.deafness = op.zeros(2, self.power)
+        self.quiet = QuietPassage(front.M[0])
         self.sum, self.last = op.zeros(2, front.M[0])
         self.moves, self.measured = np.zeros(self.last.shape, int), np.zeros(len(memory), int)
         self.held, self.phase = np.zeros(len(memory), bool), 0
@@ -94,15 +95,12 @@ class Guard:
         self.moves += counts
         self.measured = (self.moves == FIRST_MOVES).sum(0)
 
-    def limit_first_outputs(self, lesson: Lesson, y: NDArray) -> NDArray:
-        """The first gains are a guess from a few samples, and may be far too high."""
-        return np.where(self.centring.seen < WINDOW, lesson.fit, 1) * y
-
     def step(self, x: NDArray) -> tuple[Lesson, NDArray, NDArray, NDArray]:
-        """Also returns the centred input u, the output y = M u, and the version to learn from."""
+        """Also returns the centred input u, the output y, and the version of M u to learn from."""
         x = np.where(op.extent(x) < self.tiny, 0, x)
         u = self.centred(x)
-        y = self.front.through(u)
+        w = self.front.through(u)
+        y = self.front.turned(w)
 
         move = op.extent(x - self.last)
         fresh = move.any(0)
@@ -110,14 +108,14 @@ class Guard:
         if self.measured.min() < self.n:
             self.measure_channels(x, move)
 
-        top = op.peak(y)
+        top = op.peak(w)
         fit = spike_fit(top)
-        share, fitted = counted * fit, fit * y
+        share = counted * fit
         self.travel += move
         self.last = x
         self.sum += share * u
-        self.power += counted * op.power(fitted)
-        z = self.damping * (fitted - self.centring.residue)
+        self.power += counted * op.power(fit * y)
+        z = self.damping * (fit * w - self.centring.residue)
         self.quiet.listen(counted & is_quiet(self.level), z)
         self.count += counted
         self.weight += share

@@ -10,12 +10,14 @@ from .arithmetic import larger, smaller, when
 from .centring import WINDOW, Block
 from .front import FIRST_MOVES, RANGE, SPIKE, Form
 from .guard import REACH, RUN, Guard, Lesson, spike_fit
-from .pause import RISEN
+from .pause import RISEN, SHORTEST_PAUSE
 
 PERIOD = 32
 SLOWEST = 8
 PATIENCE_SHARE, MOST_PATIENCE = 128, 256
-STEADY = 1.5
+DEAF_SHARE = 4
+HEARD = 1 / 8
+STEADY, SUBDUED = 1.25, 1.5
 
 
 class Review(NamedTuple):
@@ -42,6 +44,12 @@ def review_channels(g: Guard, r: Review) -> tuple[NDArray, NDArray]:
     return least, op.total(when(moved, ratio)) / larger(moving, 1)
 
 
+def attention_at(level: NDArray) -> NDArray:
+    """The weight of a passage at this level."""
+    share = smaller(SUBDUED * level, 1)
+    return share * share
+
+
 def review_level(g: Guard, r: Review, rise: NDArray) -> NDArray:
     """A loud passage is shown at the usual level, and a quiet one counts for less. Returns the
     trials that go on learning."""
@@ -53,7 +61,7 @@ def review_level(g: Guard, r: Review, rise: NDArray) -> NDArray:
     loudness = np.where(old, smaller(STEADY * g.level, larger(loud, 1)), 1)
 
     heard = smaller(smaller(before, g.level), 2 * found / larger(loudness, 1))
-    attention = np.where(old, smaller(STEADY * heard, 1), 1)
+    attention = np.where(old, attention_at(heard), 1)
     awake = ~g.held & ~g.quiet.review(r.due, g.level, g.centring.seen)
     g.attention = np.where(r.due, when(awake, attention), g.attention)
     g.damping = np.where(r.due, 1 / np.sqrt(larger(loudness, 1)), g.damping)
@@ -71,8 +79,7 @@ def review_lack(g: Guard, r: Review, awake: NDArray) -> NDArray:
     found = r.each * g.power
     g.presence += r.weight / (r.weight + WINDOW) * (found - g.presence)
     g.shortfall += when(awake, r.rate) * (1 - found - g.shortfall)
-    own = larger(g.shortfall, 0)
-    lack = larger(op.total(g.shortfall), ((own * own) * (own * own)).max(0))
+    lack = larger(op.total(g.shortfall), 0)
     if g.front.correlations is not None:
         k, i = np.tril_indices(g.n, -1)
         shared = op.total([-g.n * g.n / (g.age + g.n), *op.power(g.front.correlations[i, k])])
@@ -91,6 +98,19 @@ def set_clock_back(
     g: Guard, where: NDArray, factor: NDArray | float, youngest: NDArray | int
 ) -> None:
     g.age = np.where(where, smaller(larger(factor * g.age, youngest), g.age), g.age)
+
+
+def review_deafness(g: Guard, r: Review, awake: NDArray, youngest: NDArray | int) -> None:
+    """While an output's gain stays too low to hear anything, the clock counts from when that
+    began."""
+    if g.front.form is Form.DIAGONAL:
+        return
+    uncancelled = op.energy(op.clamp((r.each * g.travel)[:, None] * g.front.whole_rows(), 1))
+    deaf = (g.presence < HEARD) & (uncancelled < 1)
+    g.deafness = np.where(r.due, when(deaf, g.deafness + when(awake, r.weight)), g.deafness)
+    longest = g.deafness.max(0)
+    allowed = larger(g.centring.seen * (1 / DEAF_SHARE), SHORTEST_PAUSE)
+    set_clock_back(g, r.due & (longest > allowed), 0, larger(longest * (1 / SLOWEST), youngest))
 
 
 def give_way(g: Guard, lasting: NDArray, jump: NDArray, youngest: NDArray | int) -> None:
@@ -147,6 +167,7 @@ def guard_review(
     least_rise, mean_rise = review_channels(g, r)
     awake = review_level(g, r, mean_rise)
     review_pace(g, r, awake, review_lack(g, r, awake))
+    review_deafness(g, r, awake, youngest)
     g.centring.review(block, window, g.moves == FIRST_MOVES)
     if lasting.any():
         give_way(g, lasting, least_rise, youngest)

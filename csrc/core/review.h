@@ -11,10 +11,18 @@ enum {
     /* Runs of gross spikes are ridden out for this share of the time, and at most so long. */
     PATIENCE_SHARE = 128,
     MOST_PATIENCE = 256,
+
+    DEAF_SHARE = 4, /* an output may be deaf for this part of the stream; talkers pause for less */
 };
 
+/* The share of its usual power under which an output is silent. */
+#define HEARD K(1. / 8)
+
 /* The outputs' power may stray by this factor before that is taken for a change of level. */
-#define STEADY K(1.5)
+#define STEADY K(1.25)
+
+/* A passage may be this much quieter, and still count in full. */
+#define SUBDUED K(1.5)
 
 typedef struct {
     mask due;
@@ -50,6 +58,13 @@ static inline rise review_channels(size_t n, guard g, review r, size_t needed) {
     return (rise){least, sum / larger(moving, ONE)};
 }
 
+/* The weight of a passage at this level. It falls as fast as the passage's fourth moment, since
+ * samples near zero would otherwise make any source look super-Gaussian. */
+static inline real attention_at(real level) {
+    const real share = smaller(SUBDUED * level, ONE);
+    return share * share;
+}
+
 /* A level that changes makes any source look super-Gaussian. So the recursion is shown a loud
  * passage at the usual level, and a quiet one counts for less; the guard moves the overall gain
  * for it. Outputs are loud only as far as the channels are, since one new source is no change of
@@ -67,7 +82,7 @@ static inline mask review_level(size_t n, const front *f, review r, real rise) {
     /* The level of a passage that began in this block is not known yet, and one that ended in it
      * lingers. */
     const real heard = smaller(smaller(before, *g.level), 2 * found / larger(loudness, ONE));
-    const real attention = pick(old, smaller(STEADY * heard, ONE), ONE);
+    const real attention = pick(old, attention_at(heard), ONE);
     const mask awake = (*g.held == 0) & negated(review_pause(n, f, r.due));
     *g.attention = pick(r.due, when(awake, attention), *g.attention);
     *g.damping = pick(r.due, 1 / root(larger(loudness, ONE)), *g.damping);
@@ -78,20 +93,17 @@ static inline mask review_level(size_t n, const front *f, review r, real rise) {
     return awake;
 }
 
-/* How far the outputs lack a direction, from 0 to 1: one is nearly silent, or they lack the
- * power of one between them, or they are more correlated than by chance. */
+/* How far the outputs lack a direction, from 0 to 1: they lack the power of one between them, or
+ * they are more correlated than by chance. */
 static inline real review_lack(size_t n, const front *f, review r, mask awake) {
     const guard g = f->guard;
     if (f->form == DIAGONAL) return ZERO;
-    real lack = ZERO;
     FOR(i, n) {
         const real found = r.each * g.power[i];
         g.presence[i] += r.weight / (r.weight + K(WINDOW)) * (found - g.presence[i]);
         g.shortfall[i] += when(awake, r.rate) * (1 - found - g.shortfall[i]);
-        real own = larger(g.shortfall[i], ZERO);
-        lack = larger((own * own) * (own * own), lack);
     }
-    lack = larger(total(n, g.shortfall), lack);
+    real lack = larger(total(n, g.shortfall), ZERO);
     if (f->correlations) {
         real shared = -K(n * n) / (*g.age + K(n));
         FOR(k, n)
@@ -112,6 +124,31 @@ static inline void review_pace(guard g, review r, mask awake, real lack, real ol
 
 static inline void set_clock_back(guard g, mask where, real factor, real youngest) {
     *g.age = pick(where, smaller(larger(factor * *g.age, youngest), *g.age), *g.age);
+}
+
+/* An output whose source pauses is silent because its channels cancel. One that would be too quiet
+ * even if they did not is deaf: its gain is left from something loud that has gone. Gains rise only
+ * as fast as the clock lets them, so if that lasts, the clock counts from when it began. */
+static inline void review_deafness(size_t n, const front *f, real *work, review r, mask awake,
+                                   real youngest) {
+    const guard g = f->guard;
+    if (f->form == DIAGONAL) return;
+    num *row = take(&work, n);
+    real longest = ZERO;
+    FOR(i, n) {
+        mask deaf = g.presence[i] < HEARD;
+        if (any(deaf)) {
+            whole_row(n, f, i, row);
+            FOR(k, n) row[k] = clamp(scale(r.each * g.travel[k], row[k]), ONE);
+            deaf &= energy(n, row) < 1;
+        }
+        const real lasted = when(deaf, g.deafness[i] + when(awake, r.weight));
+        g.deafness[i] = pick(r.due, lasted, g.deafness[i]);
+        longest = larger(g.deafness[i], longest);
+    }
+    const real allowed = larger(*f->centring.seen * K(1. / DEAF_SHARE), splat(SHORTEST_PAUSE));
+    set_clock_back(g, r.due & (longest > allowed), ZERO,
+                   larger(longest * K(1. / SLOWEST), youngest));
 }
 
 /* A run of spikes that goes on, and is not mended by a new mean, is the new signal. What all
@@ -190,6 +227,7 @@ static ALWAYS_INLINE mask guard_review(size_t n, const front *f, real *work, siz
     const rise moves = review_channels(n, g, r, needed);
     const mask awake = review_level(n, f, r, moves.mean);
     review_pace(g, r, awake, review_lack(n, f, r, awake), l.oldest);
+    review_deafness(n, f, work, r, awake, youngest);
     centring_review(n, f, work, b, window);
     if (any(lasting)) give_way(n, f, work, lasting, moves.least, youngest);
     bound_gains(n, f, work, due);

@@ -18,7 +18,7 @@ enum {
 #define TINY_STEP K(1. / 128)
 
 static inline front ica_front(online_ica s) {
-    return (front){s.B, PLAIN, s.correlations, s.guard, s.centring};
+    return (front){s.B, PLAIN, NULL, s.correlations, s.guard, s.centring};
 }
 
 static inline void online_ica_start(size_t n, real *state) {
@@ -58,6 +58,14 @@ static inline mask step_is_due(online_ica s, mask grown) {
     return grown & (*s.weight > TINY_STEP);
 }
 
+/* The gain from the first channel, which turning the outputs does not change. */
+static inline real overall_gain(size_t n, online_ica s) {
+    const real unit = larger(s.guard.usual_move[0], splat(TINY));
+    real sum = ZERO;
+    FOR(i, n) sum += power(clamp(scale(unit, s.B[i]), splat(REACH)));
+    return larger(root(sum) / unit, splat(TINY));
+}
+
 /* All lanes visit the slots in turn, and each fills one as often as keeps its past evenly spanned.
  */
 static inline void keep_sample(size_t n, online_ica s, lesson l, const num *innovation) {
@@ -73,7 +81,10 @@ static inline void keep_sample(size_t n, online_ica s, lesson l, const num *inno
     if (!any(kept)) return;
     *r.credit -= when(kept, price);
     *r.news += when(kept, ONE);
-    r.weights[slot] = pick(kept, ONE, r.weights[slot]);
+
+    /* Until the level is known, a sample counts as loud. */
+    const real size = root(*s.guard.level) / overall_gain(n, s);
+    r.sizes[slot] = pick(kept, pick(l.age >= K(WINDOW), size, splat(1 / TINY)), r.sizes[slot]);
     FOR(i, n) {
         AT(r.samples, i, slot) = pick_num(kept, s.guard.last[i], AT(r.samples, i, slot));
         AT(r.innovations, i, slot) = pick_num(kept, innovation[i], AT(r.innovations, i, slot));
@@ -101,6 +112,7 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
     /* Few coloured samples cannot show an offset, though it would spoil their fit. */
     const mask coloured = *s.predictor.redundancy > 1;
     FOR(i, n) mean[i] = pick_num(coloured, s.centring.lasting[i], s.centring.mean[i]);
+    const real gain = overall_gain(n, s), usual_size = 1 / gain;
     for (size_t slot = first; slot < end; slot++) {
         VECTORISED
         FOR(i, n) u[i] = within_reach(f, i, sub(AT(r.samples, i, slot), mean[i]));
@@ -111,7 +123,8 @@ static inline mask replay(size_t n, online_ica s, const front *f, real *work) {
         const mask spike = (fit < 1) & (*s.centring.seen >= K(WINDOW));
         const real own =
             RARELY(any(spike)) ? pick(spike, spike_weight(n, s.guard, u, fit), fit) : fit;
-        const real weight = *r.replaying * r.weights[slot] * own;
+        const real size = gain * smaller(r.sizes[slot], usual_size);
+        const real weight = *r.replaying * attention_at(size * size) * own;
         gather_outputs(n, s, work, weight, y);
         if (any(coloured))
             gather_innovations(n, s, work, when(coloured, weight), ONE, r.innovations + slot * n);
@@ -127,7 +140,6 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     num *u = take(&work, n), *z = take(&work, n), *innovation = take(&work, n);
 
     const lesson l = guard_step(n, &f, work, n, *s.memory, x, u, y, z);
-    limit_first_outputs(n, &f, l, y);
     predict(n, s.predictor, l, u, z, innovation);
     const mask grown = *s.young == 0;
     if (any(grown))
@@ -146,13 +158,13 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
     /* A slow signal is not to be taken for drift, and steps of a younger age could swap outputs. */
     const real window = K(WINDOW) * larger(*s.predictor.redundancy * (1 / COLOURED), ONE);
     const mask reviewed = guard_review(n, &f, work, n, l, window, when(grown, maturity));
-    review_course(n, &f, s.course, work, NULL, reviewed, *s.memory, window, maturity);
+    review_course(n, &f, s.course, work, reviewed, *s.memory, window, maturity);
     mask noise = has_risen(s.guard, reviewed);
     if (!RARELY(any(noise & grown))) return;
     FOR(i, n)
         noise &=
             looks_gaussian(s.moments[CUBIC_Y * n + i], s.moments[POWER * n + i], splat(SLIGHT));
-    start_over(&f, noise & grown);
+    set_clock_back(s.guard, noise & grown, ZERO, maturity);
 }
 
 static inline void online_ica_demixing(size_t n, real *state, real *work, num *B, num *mean) {
