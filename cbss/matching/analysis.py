@@ -11,7 +11,7 @@ from .._support.whitening import Whitening, whitening
 from . import orthogonal, views, weighted
 from .defaults import MANY
 from .regression import Pairs, Regression, View
-from .screening import EPSILON, lone, parts, screen
+from .screening import EPSILON, LOUD, lone, parts, screen
 from .separability import (
     RELIABLE,
     independent_values,
@@ -29,6 +29,7 @@ NOTCH_ITERATIONS = 15  # of a start; so few matrices fit exactly, and never look
 LEAST_SWING = 3.0  # with less, all the contrast is in a few frames, which may be faults
 MOST_SWING = 4.0  # in the power of a steady wave; a sawtooth peaks at three times its mean
 SLOW_SHARE = 0.1  # with less of a wave within frames, that is only its few jumps
+SAME = 0.99  # of a source's power comes from one source of another fit
 STRETCHES = 4  # over which lags are pooled
 COARSE_FRAMES = 16
 ROUGH_SINE, ROUGH_SWEEPS = 0.1, 3  # of the rotations in a start
@@ -49,10 +50,15 @@ class Solution(NamedTuple):
     reliability: NDArray
 
 
-def conventional(W: NDArray, A: NDArray, deviations: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+def deviations(W: NDArray, covariance: NDArray) -> NDArray:
+    """The standard deviation of each output of W."""
+    return np.sqrt(abs(((W @ covariance) * W.conj()).sum(1)))
+
+
+def conventional(W: NDArray, A: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The demixing and mixing matrices as a Solution has them, and the order that this took."""
     largest = A[abs(A).argmax(0), np.arange(len(W))]
-    gains = deviations * abs(largest) / largest
+    gains = sizes * abs(largest) / largest
     W, A = W / gains[:, None], A * gains
     order = np.argsort(-(abs(A) ** 2).sum(0), kind="stable")
     return W[order], A[:, order], order
@@ -110,6 +116,7 @@ class Analysis:
             centre, covariance = summary.overall(gains * audible, False)
             weights, self.gains = weights[audible], gains[audible]
         self.mean, self.means = summary.origin + mean, means
+        self.fitted_covariance = self.covariance  # of the frames that are in use
         self.basis = self._basis(centre, covariance, n_sources)
         self.sound_share = 1.0 if weights is None else weights.mean()
         self.frames = View(stack, summary.length, weights)
@@ -170,7 +177,13 @@ class Analysis:
         assert weights is not None
         part.frames = View(np.compress(kept, stack, -1), length, weights[kept])
         part.means = self.means[:, kept]
-        part.gains = np.minimum(self.gains[kept] / quantile(self.gains[kept], 0.5), 1)
+        slow = part.means - part.means.mean(1, keepdims=True)
+        within = part.frames.stack[:, :, 0].mean(-1)
+        part.fitted_covariance = within + slow @ slow.conj().T / kept.sum()
+        part.gains = self.gains[kept]
+        if (usual := quantile(part.gains, 0.5)) < 1:
+            # Gains that followed the chance in ordinary frames would bias every average.
+            part.gains = np.minimum(LOUD * part.gains / usual, 1)
         return part
 
     def _without_faults(self) -> "Analysis":
@@ -198,8 +211,9 @@ class Analysis:
         pairs = taking_turns(powers, independent_values(powers).max())
         return (pairs & (pairs.any() and _is_even(powers))).any(1)
 
-    def _as_steady_waves(self, tolerance: float, limit: int) -> Solution | None:
-        """By spectra alone, if that gives steady sources. Changes of power are then only beats."""
+    def _as_steady_waves(self, trial: Solution, tolerance: float, limit: int) -> Solution | None:
+        """By spectra alone, if that gives steady sources, whose changes of power were only beats.
+        Any other source must be one that the `trial` found clearly by its power."""
         if not self.notches.every:
             return None
         lags = views.pooled(self.frames, self.gains, STRETCHES)
@@ -212,10 +226,13 @@ class Analysis:
         ].demixing
         found = self._by_weights(regressions, W, tolerance, limit)
         powers = self._frame_powers(found)
-        calm = (powers[1].max(1) < MOST_SWING * powers[1].mean(1)).all()
+        calm = powers[1].max(1) < MOST_SWING * powers[1].mean(1)
         sure = found.reliability.min() > RELIABLE
         even = _is_even(powers[1]) & _is_even(powers[0] + SLOW_SHARE * powers[1])
-        return found if sure and calm and even.all() else None
+        shares = abs(found.components @ trial.mixing) ** 2
+        known = (shares > SAME * shares.sum(1, keepdims=True)) @ (trial.reliability > CLEAR)
+        steady = calm & even
+        return found if sure and steady.sum() > 1 and (steady | known).all() else None
 
     def as_needed(self, closer: Callable[[], "Analysis"], tolerance: float, limit: int) -> Solution:
         """Tries power alone. If that leaves any doubt, the answer is the `closer` analysis's."""
@@ -236,12 +253,12 @@ class Analysis:
 
     def closely(self, trial: Solution, tolerance: float, limit: int) -> Solution:
         narrow = self.notches.narrow > 1
-        if narrow and (waves := self._as_steady_waves(tolerance, limit)):
+        if narrow and (waves := self._as_steady_waves(trial, tolerance, limit)):
             return waves
         found = self._by_best_part(trial, tolerance, limit)
         if not (beating := self._beating(found) & (found.reliability > RELIABLE)).any():
             return found
-        if not narrow and (waves := self._as_steady_waves(tolerance, limit)):
+        if not narrow and (waves := self._as_steady_waves(trial, tolerance, limit)):
             return waves
         most = np.where(beating, np.sqrt(0.5), 1)
         return found._replace(reliability=np.minimum(found.reliability, most))
@@ -309,8 +326,7 @@ class Analysis:
     ) -> Solution:
         W = result.demixing @ self.basis.whiten
         A = self.basis.colour @ np.linalg.inv(result.demixing)
-        deviations = np.sqrt(((W @ self.covariance) * W.conj()).sum(1).real)
-        W, A, order = conventional(W, A, deviations)
-        trust = reliability(regressions, found, deviations)[order]
+        trust = reliability(regressions, found, deviations(W, self.fitted_covariance))
+        W, A, order = conventional(W, A, deviations(W, self.covariance))
         W, A, mean = (a.astype(self.summary.dtype) for a in (W, A, self.mean))
-        return Solution(W, A, mean, self.rank, result.converged, result.costs, trust)
+        return Solution(W, A, mean, self.rank, result.converged, result.costs, trust[order])

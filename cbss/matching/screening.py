@@ -63,7 +63,7 @@ def lone(powers: NDArray, products: Callable[[int, NDArray], NDArray]) -> NDArra
         for channel in np.flatnonzero(apart.any(1)):
             frames = np.flatnonzero(apart[channel])
             sizes = np.sqrt(powers[:, frames]) * np.sqrt(powers[channel, frames])
-            shared = products(channel, frames) / np.where(sizes > 0, sizes, np.inf)
+            shared = products(int(channel), frames) / np.where(sizes > 0, sizes, np.inf)
             shared[channel] = 0
             # What a loud channel still hears of the sources relates it to the others a little.
             remains = (relative[channel, frames] ** -0.5).mean() if apart is loud else 0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .regression import View
+from .screening import EPSILON
 from .stack import quantile
 
 LONGER = 8  # each length of frame over the one before
@@ -15,6 +16,7 @@ JUMP = 8.0  # times the median change between frames: over five standard deviati
 BAND_CAUTION = 0.05  # so few values leave a band nearly singular
 NARROW = 0.3  # of a wave's power, at most, passes its notch; noise would be doubled
 EXACT = 0.1  # of what the mere edges of frames would leave of a random signal
+SWAMPED = 1e8  # times the usual power; the rounding of such a spike would pass for a silenced wave
 
 
 def pooled(view: View, gains: NDArray, count: int) -> View:
@@ -66,7 +68,7 @@ def slow_waves(means: NDArray, length: int) -> list[View]:
 
 class Notches(NamedTuple):
     """The covariances of the frames' means through filters that each silence a tone or a trend,
-    which tells as much as a pause. There are none if the frames are too few."""
+    which tells as much as a pause. There are none if the frames are too few, or swamped."""
 
     every: list[View]
     exact: list[View]  # of the filters that leave nothing at all of a source
@@ -82,7 +84,9 @@ def notches(means: NDArray, within: NDArray, length: float, rounding: float) -> 
     both = np.vstack([means[:, 1:-1], means[:, :-2] + means[:, 2:]])
     both -= both.mean(1, keepdims=True)
     (aa, ab), (ba, bb) = (both @ both.conj().T / count).reshape(2, n, 2, n).swapaxes(1, 2)
-    ridge = rounding * np.eye(n)
+    if (largest := aa.trace().real) > SWAMPED:
+        return Notches([], [], 0)
+    ridge = max(rounding, EPSILON * largest) * np.eye(n)
     multiples = np.linalg.eigvals(np.linalg.solve(aa + ridge, ab)).real[:, None, None]
     filtered = bb - multiples * (ab + ba) + multiples**2 * aa
     bounds = np.array([EXACT * within / length**2, NARROW * aa])[:, None] + ridge

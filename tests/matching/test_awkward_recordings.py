@@ -234,6 +234,15 @@ def test_tones(method, frequencies, snr_db, limit):
 
 
 @SEEDS
+def test_noisy_tones_beside_a_source_that_is_not_steady(seed):
+    rng, time = np.random.default_rng(seed), T[:9600] / 160
+    blinks = np.exp(-(((time - rng.uniform(0, 60, 20)) / 0.1) ** 2)).sum(1, keepdims=True)
+    rhythms = np.sin(2 * np.pi * time * [6, 10, 21]) + 0.2 * rng.normal(size=(len(time), 3))
+    A = mixture(rng, 4)
+    assert fitted_db(np.hstack([4 * blinks, rhythms]) @ A.T, A) < -25
+
+
+@SEEDS
 def test_a_trend_is_a_source_if_nothing_else_is_in_its_direction(seed):
     rng = np.random.default_rng(seed)
     A = mixture(rng, 3)
