@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._support.kernels import kernels
+from .moments import pieces
 
 STRETCH = 512  # the longest block of a term
 FITTED_VALUES, FEWEST_STRETCHES, MOST_STRETCHES = 2**17, 4, 32
@@ -56,11 +57,15 @@ class Energy(NamedTuple):
 def _autocorrelation_matrices(y: NDArray) -> NDArray:
     """Toeplitz, (sources, TAPS, TAPS). The ends are tapered, or they would hide the weak bands."""
     count, edge = y.shape[1], min(y.shape[1] // 8, STRETCH // 4)
-    tapered, ramp = y.astype(np.result_type(y, float)), np.sin(np.linspace(0, np.pi / 2, edge)) ** 2
-    tapered[:, :edge] *= ramp
-    tapered[:, count - edge :] *= ramp[::-1]
-    lags = np.arange(_core.TAPS)
-    r = np.transpose([np.vecdot(tapered[:, : count - lag], tapered[:, lag:]) for lag in lags])
+    lags, ramp = np.arange(_core.TAPS), np.sin(np.linspace(0, np.pi / 2, edge)) ** 2
+
+    def autocorrelations(some: NDArray) -> NDArray:
+        tapered = some.astype(np.result_type(y, float))
+        tapered[:, :edge] *= ramp
+        tapered[:, count - edge :] *= ramp[::-1]
+        return np.transpose([np.vecdot(tapered[:, : count - k], tapered[:, k:]) for k in lags])
+
+    r = np.vstack([autocorrelations(y[rows]) for rows in pieces(*y.shape)])
     r /= r[:, :1].real
     r[:, 0] += NOISE_FLOOR
     apart: NDArray = lags[:, None] - lags

@@ -22,7 +22,9 @@ from .refinement import Sources, refined
 from .to_mne import as_mne
 
 MAX_CHANNELS = 1024
-MOST_SAMPLES, MOST_VALUES = 2**18, 2**26  # more would cost time, and lower errors past all need
+MOST_SAMPLES = 2**18  # more would cost time, and lower errors past all need
+MOST_VALUES = 6 * 2**20  # bounds the memory, as long as it leaves LEAST_PER_CHANNEL samples
+LEAST_PER_CHANNEL = 64
 START_WORK = 2**22  # iterations times pairs; among hundreds of sources, matching hardly converges
 
 
@@ -83,9 +85,10 @@ class ICA(Separator):
     def fit_blocks(self, read: Callable[[], Iterable[ArrayLike]], samples: int) -> "ICA":
         """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
         up to three times."""
-        start = _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
-        x = excerpt(read(), samples, min(MOST_SAMPLES, MOST_VALUES // start.n_features_in_))
-        sources = refined(_sources(start), x, thread_count(self.threads))
+        start = _sources(_Start(self.n_sources, threads=self.threads).fit_blocks(read, samples))
+        channels = len(start.mean)
+        most = min(MOST_SAMPLES, max(MOST_VALUES // channels, LEAST_PER_CHANNEL * channels))
+        sources = refined(start, lambda: excerpt(read(), samples, most), thread_count(self.threads))
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(
                 f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "

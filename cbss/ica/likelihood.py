@@ -58,12 +58,15 @@ def pair_solver(curvature: NDArray, flattest: float) -> tuple[NDArray, NDArray]:
 
 
 class Likelihood:
-    """z is (sources, samples) in single precision. Only the entries of E that are `free` move."""
+    """z is (sources, samples) in single precision. From the start W, only the entries of E that
+    are `free` move."""
 
-    def __init__(self, z: NDArray, free: NDArray, pool: Executor | None, parts: int) -> None:
+    def __init__(
+        self, z: NDArray, W: NDArray, free: NDArray, pool: Executor | None, parts: int
+    ) -> None:
         self.z, self.free, self._pool, self._parts = z, free, pool, parts
         self.y, self._scores = np.empty_like(z), np.empty_like(z)
-        self.W = np.eye(len(z), dtype=np.result_type(z, float))
+        self.W = W.astype(np.result_type(z, float))
         self.passes, self.converged = 0, False
         self._flattest = FLATTEST
 
@@ -151,16 +154,15 @@ class Likelihood:
         errors[flat & (information < CHANCE / min(self.z.shape[1], SURE_FROM))] = 1
         powers = np.vecdot(self.y, self.y).real
         if len(a) <= FEW:
-            errors[self._turn_freely(at, flat)] = 1
+            errors[self._turn_freely(at)] = 1
         np.fill_diagonal(errors, 0)
         return errors * powers / powers[:, None]
 
-    def _turn_freely(self, at: Point, pairs: NDArray) -> NDArray:
-        """Those of the pairs whose cost curves far less than it would if they were independent.
+    def _turn_freely(self, at: Point) -> NDArray:
+        """The pairs whose cost curves far less than it would if they were independent.
         Gaussian sources that share one envelope have heavy tails however they are mixed."""
-        turn = TURN * (np.triu(pairs, 1) * 1.0 - np.tril(pairs, -1))
-        if not turn.any():
-            return pairs & False
+        order = np.arange(len(at.W))
+        turn = TURN * np.sign(order - order[:, None])
         change = (self._at(at.W + turn @ at.W).gradient - at.gradient).real * turn / TURN**2
         expected = np.minimum(at.curvature + at.curvature.T - 2, WELL_CURVED)
-        return pairs & (change + change.T < LEAST_CURVED * expected)
+        return change + change.T < LEAST_CURVED * expected

@@ -1,5 +1,6 @@
 """From the sources that correlation matching found to those of the greatest likelihood."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 from .._support.excerpt import CHUNK
 from .._support.progress import with_progress
 from .._support.whitening import standardised
-from ..matching.analysis import CLEAR, conventional
+from ..matching.analysis import CLEAR, conventional, deviations
 from ..matching.separability import FEW, RELIABLE, from_leaks, partners
 from . import screening, traps
 from .likelihood import MOST_ROUNDS, Likelihood
+from .moments import covariance
 
 FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density would lower by much
 PURE = 1e-9  # of a source's power is not predicted by its neighbours
@@ -32,39 +34,43 @@ class Sources(NamedTuple):
     reliability: NDArray
 
 
-def _climbed(z: NDArray, free: NDArray, threads: int) -> tuple[NDArray, NDArray]:
-    """The matrix that demixes z best, and the leaks to expect."""
+def _through(W: NDArray, z: NDArray) -> NDArray:
+    return W.astype(z.dtype) @ z
+
+
+def _climbed(
+    z: NDArray, W: NDArray, threads: int, free: NDArray | None = None
+) -> tuple[NDArray, NDArray]:
+    """The matrix near W that demixes z best, and the leaks to expect."""
+    free = np.ones(W.shape, bool) if free is None else free
     with ThreadPoolExecutor(threads) as pool:
         shared = threads > 1 and z.size > SHARED_VALUES
-        likelihood = Likelihood(z, free, pool if shared else None, threads)
+        likelihood = Likelihood(z, W, free, pool if shared else None, threads)
         for _ in with_progress(likelihood.rounds(), MOST_ROUNDS, "ICA"):
             pass
         return likelihood.W, likelihood.squared_errors()
 
 
-def _climbed_past_traps(z: NDArray, threads: int) -> tuple[NDArray, NDArray]:
-    free = np.ones((len(z), len(z)), bool)
-    W, leaks = _climbed(z, free, threads)
+def _climbed_past_traps(z: NDArray, W: NDArray, threads: int) -> tuple[NDArray, NDArray]:
+    W, leaks = _climbed(z, W, threads)
     unclear = np.flatnonzero(from_leaks(leaks) < RELIABLE)
     if len(unclear) > max(MOST_UNCLEAR * len(z), 1):
-        W[unclear] = traps.from_afar(W[unclear].astype(z.dtype) @ z) @ W[unclear]
-        change, leaks = _climbed(W.astype(z.dtype) @ z, free, threads)
-        W = change @ W
-    y = W.astype(z.dtype) @ z
-    stuck, some = traps.trapped(y), traps.thinned(y, traps.CHECKED)
-    if len(stuck) == 0 and len(y) <= FEW and traps.is_clearer(traps.by_kurtosis(some) @ some, some):
-        stuck = np.arange(len(y))
+        W[unclear] = traps.from_afar(_through(W[unclear], z)) @ W[unclear]
+        W, leaks = _climbed(z, W, threads)
+    stuck, few = traps.trapped(_through(W, z)), traps.thinned(z, traps.CHECKED)
+    some = _through(W, few)
+    if len(stuck) == 0 and len(z) <= FEW and traps.is_clearer(traps.by_kurtosis(some) @ some, some):
+        stuck = np.arange(len(z))
     if len(stuck) == 0:
         return W, leaks
     freed = W.copy()
-    freed[stuck] = traps.by_kurtosis(y[stuck]) @ W[stuck]
-    z = freed.astype(z.dtype) @ z
-    change, new_leaks = _climbed(z, free, threads)
-    y = change.astype(z.dtype) @ z
-    if len(traps.trapped(y)) < len(stuck) and not traps.is_clearer(z, y):
-        return change @ freed, new_leaks
+    freed[stuck] = traps.by_kurtosis(_through(W[stuck], z)) @ W[stuck]
+    again, new_leaks = _climbed(z, freed, threads)
+    fewer = len(traps.trapped(_through(again, z))) < len(stuck)
+    if fewer and not traps.is_clearer(freed @ few, again @ few):
+        return again, new_leaks
     # Circular densities prefer a + jb to real sources a and b, so kurtosis has the last word.
-    is_free = len(traps.trapped(z)) == 0
+    is_free = len(traps.trapped(_through(freed, z))) == 0
     leaks[np.ix_(stuck, stuck)] = 1 / min(z.shape[1], traps.MOST_SAMPLES) if is_free else 1
     return freed if is_free else W, leaks
 
@@ -87,29 +93,31 @@ def _is_noise(y: NDArray) -> NDArray:
 
 
 def _fitted(reading: screening.Reading, threads: int) -> tuple[NDArray, NDArray]:
-    if reading.slow:
-        first = traps.by_speed(reading.z)
-        W, leaks = _climbed_past_traps(first.astype(reading.z.dtype) @ reading.z, threads)
-        return W @ first, leaks
-    W, leaks = _climbed_past_traps(reading.z, threads)
+    z = reading.z
+    W, leaks = _climbed_past_traps(
+        z, traps.by_speed(z) if reading.slow else np.eye(len(z)), threads
+    )
     if reading.before is not None:
         # What was taken out may have been a source, which leaks in with its full power.
-        lost = (W @ reading.before).var(1) / (rest := W @ reading.z).var(1)
+        rest = _through(W, z)
+        lost = deviations(W, reading.before) ** 2 / (np.vecdot(rest, rest).real / z.shape[1])
         leaks *= np.maximum(lost / lost[:, None], 1)
         leaks[:, (lost > MOSTLY) & _is_noise(rest)] = 1
     return W, leaks
 
 
-def _first_success(y: NDArray, x: NDArray, threads: int) -> tuple[NDArray, NDArray, NDArray]:
+def _first_success(y: NDArray, threads: int) -> tuple[NDArray, NDArray, NDArray]:
     """Samples of y, the matrix that demixes them, and its leaks. A wrong reading can be very sure
     of itself, so a later one counts only if those before it have failed."""
-    found = []
-    for reading in screening.readings(y, screening.sound(x)):
-        found.append((reading.z, *_fitted(reading, threads)))
-        reliable = from_leaks(found[-1][2]) > RELIABLE
+    first = None
+    for reading in screening.readings(y):
+        found = (reading.z, *_fitted(reading, threads))
+        reliable = from_leaks(found[2]) > RELIABLE
         if reliable.all() or (len(y) > FEW and reliable.any()):
-            return found[-1]
-    return found[0]
+            return found
+        first = first or found
+    assert first
+    return first
 
 
 def _among_many(reliability: NDArray) -> NDArray:
@@ -121,9 +129,9 @@ def _among_many(reliability: NDArray) -> NDArray:
     return 1 / np.sqrt(1 + np.clip(UNDERSTATED * leaks, leaks, np.maximum(leaks, 1)))
 
 
-def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
+def _change(y: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
     """What to do to the outputs y of correlation matching, and the reliabilities after it."""
-    z, change, leaks = _first_success(y, x, threads)
+    z, change, leaks = _first_success(y, threads)
     before, unchanged = traps.thinned(z, traps.CHECKED), (np.eye(len(y)), trusted)
     # Slow waves have too few independent values for the likelihood, which can then go astray.
     failed = from_leaks(leaks).min() < RELIABLE
@@ -134,7 +142,7 @@ def _change(y: NDArray, x: NDArray, trusted: NDArray, threads: int) -> tuple[NDA
         return unchanged
     if kept.any():
         free = ~np.outer(kept, kept) | np.eye(len(y), dtype=bool)
-        change, leaks = _climbed(z, free, threads)
+        change, leaks = _climbed(z, np.eye(len(z)), threads, free)
         leaks *= free
     return change, _among_many(from_leaks(leaks))
 
@@ -145,23 +153,22 @@ def _is_pure(y: NDArray) -> NDArray:
     return (around - at * np.vecdot(at, around)[:, None] / at.shape[1]).var(1) < PURE
 
 
-def refined(start: Sources, x: NDArray, threads: int) -> Sources:
-    """x is the recording, or enough of it."""
+def refined(start: Sources, read: Callable[[], NDArray], threads: int) -> Sources:
+    """`read` gives the recording, or enough of it."""
     finished = start.reliability > FINISHED
     if finished.all():
         return start
-    y = start.components @ (x - start.mean).T
-    rest = ~finished
+    x, rest = read(), ~finished
     if finished.any():
-        rest[finished] = ~_is_pure(y[finished, :CHUNK])
+        rest[finished] = ~_is_pure(start.components[finished] @ (x[:CHUNK] - start.mean).T)
     if rest.sum() < 2:
         return start
-    change, reliability = np.eye(len(y), dtype=np.result_type(y, float)), start.reliability.copy()
-    change[np.ix_(rest, rest)], reliability[rest] = _change(
-        y if rest.all() else y[rest], x, reliability[rest], threads
-    )
+    y, overall = screening.outputs(start.components[rest], x), covariance(x.T, start.components)
+    del x  # an excerpt is twice the size of y
+    change, reliability = np.eye(len(rest), dtype=overall.dtype), start.reliability.copy()
+    change[np.ix_(rest, rest)], reliability[rest] = _change(y, reliability[rest], threads)
     W, A = change @ start.components, start.mixing @ np.linalg.inv(change)
-    W, A, order = conventional(W, A, (change.astype(y.dtype) @ y).std(1))
+    W, A, order = conventional(W, A, deviations(change, overall))
     dtype = start.components.dtype
     return start._replace(
         components=W.astype(dtype), mixing=A.astype(dtype), reliability=reliability[order]

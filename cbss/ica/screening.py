@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..matching.screening import lone, parts, screen, with_neighbours
+from .moments import covariance, pieces
 
 FRAME = 16  # samples, which are screened together
 SILENT = 0.003  # of the usual power in the changes of all sources
@@ -39,15 +40,24 @@ def sound(x: NDArray) -> NDArray:
     fresh = x if kept.all() else x[kept]
     if (count := len(fresh) // FRAME) == 0:
         return kept
-    frames = fresh[: count * FRAME].reshape(count, FRAME, -1).astype(np.result_type(x, float))
-    frames -= frames[:, :1].copy()  # so that a channel which stands still has no power at all
-    frames -= np.einsum("ftc->fc", frames)[:, None] / FRAME
-    powers = np.einsum("ftc,ftc->cf", frames, frames.conj(), order="C").real
+    frames = fresh[: count * FRAME].reshape(count, FRAME, -1)
+
+    def centred(some: NDArray) -> Iterator[NDArray]:
+        for rows in pieces(len(some), frames[0].size):
+            part = frames[some[rows]].astype(np.result_type(x, float), copy=False)
+            part -= part[:, :1].copy()  # so that a channel which stands still has no power at all
+            part -= np.einsum("ftc->fc", part)[:, None] / FRAME
+            yield part
 
     def products(channel: int, some: NDArray) -> NDArray:
-        return np.einsum("ftc,ft->cf", frames[some], frames[some, :, channel].conj())
+        return np.hstack(
+            [np.einsum("ftc,ft->cf", f, f[..., channel].conj()) for f in centred(some)]
+        )
 
-    spoilt = lone(powers, products) | (screen(powers, 0, powers[:, 0]).weights < 1)
+    every = centred(np.arange(count))
+    powers = np.hstack([np.einsum("ftc,ftc->cf", f, f.conj(), order="C").real for f in every])
+
+    spoilt = lone(powers, products) | (screen(powers, np.zeros(1), powers[:, 0]).weights < 1)
     spoilt |= with_neighbours(spoilt & (np.roll(spoilt, 1) | np.roll(spoilt, -1)))  # a run's ends
     if spoilt.mean() < 0.5:
         kept[np.flatnonzero(kept)[: count * FRAME]] = ~spoilt.repeat(FRAME)
@@ -56,6 +66,10 @@ def sound(x: NDArray) -> NDArray:
 
 def _blocks(y: NDArray, length: int) -> NDArray:
     return y[:, : y.shape[1] // length * length].reshape(len(y), y.shape[1] // length, length)
+
+
+def _kept_blocks(blocks: NDArray, kept: NDArray) -> NDArray:
+    return blocks.compress(kept, 1).reshape(len(blocks), -1)
 
 
 def without_outliers(y: NDArray) -> NDArray:
@@ -72,7 +86,7 @@ def without_outliers(y: NDArray) -> NDArray:
     crowded = np.bincount(outliers // BLOCK, minlength=y.shape[1] // BLOCK + 1) > CROWD
     dropped = with_neighbours(crowded).repeat(BLOCK)[: y.shape[1]]
     dropped[outliers] = True
-    return y if dropped.mean() > 0.5 else y[:, ~dropped]
+    return y if dropped.mean() > 0.5 else y.compress(~dropped, 1)
 
 
 def without_silence(y: NDArray) -> NDArray:
@@ -85,7 +99,7 @@ def without_silence(y: NDArray) -> NDArray:
     if not silent.any():
         return y
     near = with_neighbours(silent)
-    return _blocks(y, FRAME)[:, ~near].reshape(len(y), -1) if near.mean() < 0.5 else y
+    return _kept_blocks(_blocks(y, FRAME), ~near) if near.mean() < 0.5 else y
 
 
 def _log_levels(blocks: NDArray) -> tuple[NDArray, float]:
@@ -144,10 +158,10 @@ def without_steps(y: NDArray) -> NDArray:
     return np.hstack([part - part.mean(1, keepdims=True) for part in stretches if part.size])
 
 
-def _parts(y: NDArray) -> list[NDArray]:
+def _parts(y: NDArray) -> Iterator[NDArray]:
     """y itself, or the events in it and the floor that they rise from."""
     if y.shape[1] < DRIFT_BLOCKS * BLOCK:
-        return [y]
+        return iter([y])
     frames = _blocks(y, FRAME)
     centred = frames - frames.mean(2, keepdims=True)
 
@@ -160,7 +174,7 @@ def _parts(y: NDArray) -> list[NDArray]:
     found = parts((powers / (np.median(powers, 1, keepdims=True) + TINY)).sum(0), pooled)
     if found[0].sum() < FEW_EVENTS:
         found.reverse()
-    return [y if kept.all() else frames[:, kept].reshape(len(y), -1) for kept in found]
+    return (y if kept.all() else _kept_blocks(frames, kept) for kept in found)
 
 
 def _ready(y: NDArray) -> NDArray:
@@ -172,23 +186,44 @@ def _ready(y: NDArray) -> NDArray:
 
 class Reading(NamedTuple):
     z: NDArray  # (sources, samples) to learn from: centred, and in single precision
-    before: NDArray | None = None  # the samples before steps or drift were taken out, if they were
+    before: NDArray | None = (
+        None  # the covariance before steps or drift were taken out, if they were
+    )
     slow: bool = False  # they were left in
 
 
-def readings(y: NDArray, kept: NDArray) -> Iterator[Reading]:
-    """The ways to take y, the likeliest first. Steps and drift may be faults or sources."""
-    if not kept.all() and kept.sum() >= 4 * len(y) + BLOCK:
-        y = y[:, kept]
-    some = np.sort(y[:, :: max(1, y.shape[1] // BLOCK)])
+def outputs(W: NDArray, x: NDArray) -> NDArray:
+    """Those of W for the sound samples of x: (sources, samples), in single precision, about their
+    medians, and without outliers."""
+    kept = sound(x)
+    if kept.sum() < 4 * len(W) + BLOCK:
+        kept[:] = True
+    origin = x[kept.argmax()].astype(np.result_type(W, x))
+    some = np.sort(W @ (x[np.flatnonzero(kept)[:: max(1, kept.sum() // BLOCK)]] - origin).T)
     middle = some[:, some.shape[1] // 2, None]
-    y = (y - middle).astype(np.complex64 if y.dtype.kind == "c" else np.float32)
-    for whole in _parts(without_outliers(y)):
+    y = np.empty((len(W), kept.sum()), np.complex64 if some.dtype.kind == "c" else np.float32)
+    filled = 0
+    for rows in pieces(*x.shape, len(W)):
+        part = x[rows] if kept[rows].all() else x[rows][kept[rows]]
+        y[:, filled : filled + len(part)] = W @ (part - origin).T - middle
+        filled += len(part)
+    return without_outliers(y)
+
+
+def readings(y: NDArray) -> Iterator[Reading]:
+    """The ways to take y, the likeliest first. Steps and drift may be faults or sources."""
+    for whole in _parts(y):
         rest = whole
         if whole.shape[1] >= DRIFT_BLOCKS * BLOCK:
             rest = without_steps(whole := without_silence(whole))
             if has_drift(rest):
                 rest = without_outliers(levelled(rest))
-        if rest is not whole and np.linalg.eigvalsh(np.cov(rest))[0] > ROUNDING**2 * whole.var():
-            yield Reading(_ready(rest), before=whole)
-        yield Reading(_ready(whole), slow=rest is not whole)
+        if slow := rest is not whole:
+            before = covariance(whole)
+            if (
+                np.linalg.eigvalsh(covariance(rest))[0]
+                > ROUNDING**2 * before.diagonal().real.mean()
+            ):
+                rest = _ready(rest)
+                yield Reading(rest, before)
+        yield Reading(_ready(whole), slow=slow)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .._support.progress import with_progress
 from .._support.whitening import standardised
 from ..matching.separability import dependent, independent_values, taking_turns
+from .moments import covariance, pieces
 
 MOST_SAMPLES = 2**14
 LIGHT_TAILED = 1.5  # the variance of a power; a real Gaussian's is 2
@@ -35,7 +36,7 @@ def thinned(y: NDArray, most: int = MOST_SAMPLES) -> NDArray:
 def trapped(y: NDArray) -> NDArray:
     """The numbers of the outputs, in (outputs, samples), that are weak where another is strong,
     or follow another's conjugate, as a + jb and a - jb do."""
-    independent = independent_values(y).max()
+    independent = max(independent_values(y[rows]).max() for rows in pieces(*y.shape))
     y = standardised(thinned(y))
     powers = abs(y) ** 2
     found, spread, count = taking_turns(powers, independent), powers.var(1), y.shape[1]
@@ -67,9 +68,10 @@ def _inverse_root(matrix: NDArray) -> NDArray:
     return vectors / np.sqrt(values) @ vectors.conj().T
 
 
-def _most_real(s: NDArray) -> NDArray:
-    """The unitary matrix that makes white signals as nearly real as they can be: Takagi's."""
-    P, n = s @ s.T, len(s)
+def _most_real(P: NDArray) -> NDArray:
+    """The unitary matrix that makes white signals s as nearly real as they can be: Takagi's.
+    P is the mean of s s^T."""
+    n = len(P)
     vectors = np.linalg.eigh(np.block([[P.real, P.imag], [P.imag, -P.real]]))[1][:, n:]
     return (vectors[:n] - 1j * vectors[n:]).T
 
@@ -78,18 +80,21 @@ def _fixed_point(y: NDArray, soft: bool) -> Iterator[NDArray]:
     """Demixing matrices for y, by Hyvarinen's symmetric iteration. Its contrast is the square of
     an output's power, or if `soft`, about its root."""
     count = y.shape[1]
-    W = _inverse_root(np.cov(y))
+    W = _inverse_root(covariance(y))
     if y.dtype.kind == "c":
-        W = _most_real(W @ y) @ W
+        squares = y @ y.T / count
+        W = _most_real(W @ squares @ W.T) @ W
     while True:
-        s = W.astype(y.dtype) @ y
-        powers = (s * s.conj()).real
-        g = 1 / np.sqrt(SOFTNESS + powers) if soft else powers
-        bent = s * (-0.5 * g * g * g) if soft else s  # s times the slope of g
-        step = ((g * s) @ s.conj().T / count).astype(W.dtype)
-        step -= np.diag(g.mean(1) + np.vecdot(s, bent).real / count)
-        pseudo = (s @ s.T).conj() / count if y.dtype.kind == "c" else np.eye(len(s))
-        step -= np.vecdot(s.conj(), bent)[:, None] / count * pseudo
+        step, bends, narrow = np.zeros_like(W), np.zeros_like(W[0]), W.astype(y.dtype)
+        for columns in pieces(count, len(y), len(y)):
+            s = narrow @ y[:, columns]
+            powers = (s * s.conj()).real
+            g = 1 / np.sqrt(SOFTNESS + powers) if soft else powers
+            bent = s * (-0.5 * g * g * g) if soft else s  # s times the slope of g
+            step += (g * s) @ s.conj().T - np.diag(g.sum(1) + np.vecdot(s, bent).real)
+            bends += np.vecdot(s.conj(), bent)
+        pseudo = (W @ squares @ W.T).conj() if y.dtype.kind == "c" else np.eye(len(W))
+        step -= bends[:, None] * pseudo
         turn = _inverse_root(step @ step.conj().T) @ step
         yield (W := turn @ W)
         if soft and abs(turn.diagonal()).min() > 1 - SETTLED:  # a trap, too, looks settled
@@ -112,6 +117,5 @@ def from_afar(y: NDArray) -> NDArray:
 def by_speed(y: NDArray) -> NDArray:
     """A demixing matrix that decorrelates both y and its changes, so that slow sources part from
     quick ones. A predictor learns to ignore a trend, and then does not push it out."""
-    y = y.astype(np.result_type(y, float))
-    W = _inverse_root(np.cov(y))
-    return np.linalg.eigh(np.cov(W @ np.diff(y)))[1].conj().T @ W
+    W = _inverse_root(covariance(y))
+    return np.linalg.eigh(covariance(np.diff(y), W))[1].conj().T @ W

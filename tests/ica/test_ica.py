@@ -191,6 +191,16 @@ def test_a_long_memory_map_is_not_copied(tmp_path):
     np.testing.assert_array_equal(whole, split)
 
 
+def test_a_long_recording_of_many_channels_takes_little_memory():
+    mixing = np.random.default_rng(0).normal(size=(64, 64))
+    block = coloured(sources("Laplace", 10_000, 64), *np.linspace(-0.9, 0.9, 64)) @ mixing.T
+    tracemalloc.start()
+    cbss.ICA().fit_blocks(lambda: [block] * 30, 30 * len(block))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+
+
 def test_many_channels():
     mixing = np.random.default_rng(0).normal(size=(400, 3))
     x = with_noise(sources("Laplace", 5000, 3) @ mixing.T, 10)
