@@ -171,7 +171,8 @@ def _parts(y: NDArray) -> Iterator[NDArray]:
         ).conj().T
 
     powers = np.vecdot(centred, centred).real
-    found = parts((powers / (np.median(powers, 1, keepdims=True) + TINY)).sum(0), pooled)
+    usual = np.maximum(np.median(powers, 1), ROUNDING**2 * powers.mean(1)) + TINY
+    found = parts((powers / usual[:, None]).sum(0), pooled)
     if found[0].sum() < FEW_EVENTS:
         found.reverse()
     return (y if kept.all() else _kept_blocks(frames, kept) for kept in found)
@@ -203,7 +204,7 @@ def outputs(W: NDArray, x: NDArray) -> NDArray:
     middle = some[:, some.shape[1] // 2, None]
     y = np.empty((len(W), kept.sum()), np.complex64 if some.dtype.kind == "c" else np.float32)
     filled = 0
-    for rows in pieces(*x.shape, len(W)):
+    for rows in pieces(len(x), x.shape[1], len(W)):
         part = x[rows] if kept[rows].all() else x[rows][kept[rows]]
         y[:, filled : filled + len(part)] = W @ (part - origin).T - middle
         filled += len(part)

@@ -256,7 +256,7 @@ class Analysis:
         if narrow and (waves := self._as_steady_waves(trial, tolerance, limit)):
             return waves
         found = self._by_best_part(trial, tolerance, limit)
-        if not (beating := self._beating(found) & (found.reliability > RELIABLE)).any():
+        if not (beating := self._beating(found)).any():
             return found
         if not narrow and (waves := self._as_steady_waves(trial, tolerance, limit)):
             return waves

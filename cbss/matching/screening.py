@@ -82,7 +82,9 @@ def parts(totals: NDArray, pooled: Callable[[NDArray], NDArray]) -> list[NDArray
     """
     top = FLOOR_WIDTH * quantile(totals, FLOOR_SHARE)
     low, whole = totals <= top, [np.ones(len(totals), bool)]
-    if low.all() or (low & (totals > top / 2)).sum() > GAP * (totals <= top / 2).sum():
+    if top <= 0 or low.all():  # frames that stand still are no floor
+        return whole
+    if (low & (totals > top / 2)).sum() > GAP * (totals <= top / 2).sum():
         return whole
     # Each event counts alike, so that the loudest do not hide the directions of the rest.
     events = ~low * quantile(totals[~low], 0.5) / np.maximum(totals, top) / (~low).sum()
