@@ -81,6 +81,12 @@ def _predictors(R: NDArray) -> tuple[NDArray, NDArray]:
     return taps, (outer.reshape(len(R), -1) @ R.reshape(len(R), -1).T).real
 
 
+def innovations(y: NDArray) -> NDArray:
+    """What each source's own past does not predict of it."""
+    taps = _predictors(_autocorrelation_matrices(y))[0]
+    return np.array([np.convolve(*each, "valid") for each in zip(y, taps, strict=True)])
+
+
 def _stretches(y: NDArray) -> NDArray:
     """Enough of y to fit a few weights to, from all over the recording."""
     count = int(np.clip(FITTED_VALUES // (len(y) * STRETCH), FEWEST_STRETCHES, MOST_STRETCHES))
@@ -101,16 +107,17 @@ def _matched_weights(products: NDArray, curvatures: NDArray, samples: int) -> ND
     return nnls(factor.T, np.linalg.solve(factor, curvatures / sizes))[0] / sizes
 
 
-def fit_energy(y: NDArray) -> Energy:
+def fit_energy(y: NDArray, memory: bool = True) -> Energy:
     """y is (sources, samples) in single precision, with unit power.
 
     The score is matched to the true one where errors matter: under the spectrum of the other
-    sources, which is that of what can leak in.
+    sources, which is that of what can leak in. Without `memory`, only the values count.
     """
     from scipy import fft
 
     n, build = len(y), kernels(y.dtype)
-    taps, passed = _predictors(_autocorrelation_matrices(y))
+    white = np.broadcast_to(np.eye(_core.TAPS), (n, _core.TAPS, _core.TAPS))
+    taps, passed = _predictors(_autocorrelation_matrices(y) if memory else white)
     sample = _stretches(y)
     count, transform = sample.shape[1], fft.fft if y.dtype.kind == "c" else fft.rfft
     spectra = 1 / abs(transform(taps, count)) ** 2
@@ -120,11 +127,10 @@ def fit_energy(y: NDArray) -> Energy:
     others_passed += WHITE_SHARE * (abs(taps) ** 2).sum(1)
 
     taps, each_term = taps.astype(y.dtype), np.eye(_core.TERMS, dtype=np.float32)
-    terms, facts = (
-        np.empty((_core.TERMS, count), y.dtype),
-        np.empty((_core.TERMS, _core.SCORE_FACTS)),
-    )
-    weights = np.empty((n, _core.TERMS), np.float32)
+    each_term = each_term[: None if memory else _core.SHAPES]
+    terms = np.empty((len(each_term), count), y.dtype)
+    facts = np.empty((len(each_term), _core.SCORE_FACTS))
+    weights = np.zeros((n, _core.TERMS), np.float32)
     for i in range(n):
         build.scores(sample[i : i + 1], taps[i : i + 1], each_term, terms, facts)
         # Where stretches join, a tone's innovation is far beyond what its high powers can model.
@@ -137,5 +143,5 @@ def fit_energy(y: NDArray) -> Energy:
         found = _matched_weights((weighted @ weighted.T).astype(float), curvatures, count)
         found[0] += LEAST_SQUARE
         # Scaled so that unit power is a stationary point.
-        weights[i] = found * count / (found @ (terms @ sample[i].conj()).real)
+        weights[i, : len(found)] = found * count / (found @ (terms @ sample[i].conj()).real)
     return Energy(taps, weights, passed)

@@ -62,8 +62,9 @@ class Likelihood:
     are `free` move."""
 
     def __init__(
-        self, z: NDArray, W: NDArray, free: NDArray, pool: Executor | None, parts: int
+        self, z: NDArray, W: NDArray, free: NDArray, pool: Executor | None, parts: int, memory: bool
     ) -> None:
+        self._memory = memory
         self.z, self.free, self._pool, self._parts = z, free, pool, parts
         self.y, self._scores = np.empty_like(z), np.empty_like(z)
         self.W = W.astype(np.result_type(z, float))
@@ -83,7 +84,7 @@ class Likelihood:
         np.matmul(self.W.astype(self.z.dtype), self.z, out=self.y)
         gains = np.sqrt(self.y.shape[1] / np.vecdot(self.y, self.y).real)[:, None]
         self.y *= gains
-        self._energy: Energy = fit_energy(self.y)
+        self._energy: Energy = fit_energy(self.y, self._memory)
         return self._at(gains * self.W)
 
     def _direction(self, at: Point, history: list[tuple[NDArray, NDArray]]) -> NDArray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 from .._support.excerpt import CHUNK
 from .._support.progress import with_progress
 from .._support.whitening import standardised
-from ..matching.analysis import CLEAR, conventional, deviations
+from ..matching.analysis import CLEAR, SAME, conventional, deviations
 from ..matching.separability import FEW, RELIABLE, from_leaks, partners
-from . import screening, traps
+from . import gaussian, screening, traps
 from .likelihood import MOST_ROUNDS, Likelihood
 from .moments import covariance
 
@@ -22,6 +23,7 @@ MOSTLY = 50  # a source's power, over that of the sensor noise that levelling le
 FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
 UNDERSTATED = 10  # fitted to one EEG, so that nine in ten reliable sources survive a trim
 MOST_UNCLEAR = 0.75  # of the sources; an EEG has fewer, and would only lose time by a search
+HEAVY = 1.0  # an excess kurtosis; matching is sure of such sources by their power, noise or none
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -39,24 +41,27 @@ def _through(W: NDArray, z: NDArray) -> NDArray:
 
 
 def _climbed(
-    z: NDArray, W: NDArray, threads: int, free: NDArray | None = None
+    z: NDArray, W: NDArray, threads: int, free: NDArray | None = None, memory: bool = True
 ) -> tuple[NDArray, NDArray]:
     """The matrix near W that demixes z best, and the leaks to expect."""
     free = np.ones(W.shape, bool) if free is None else free
     with ThreadPoolExecutor(threads) as pool:
         shared = threads > 1 and z.size > SHARED_VALUES
-        likelihood = Likelihood(z, W, free, pool if shared else None, threads)
+        likelihood = Likelihood(z, W, free, pool if shared else None, threads, memory)
         for _ in with_progress(likelihood.rounds(), MOST_ROUNDS, "ICA"):
             pass
         return likelihood.W, likelihood.squared_errors()
 
 
-def _climbed_past_traps(z: NDArray, W: NDArray, threads: int) -> tuple[NDArray, NDArray]:
-    W, leaks = _climbed(z, W, threads)
+def _climbed_past_traps(
+    z: NDArray, W: NDArray, threads: int, memory: bool = True
+) -> tuple[NDArray, NDArray]:
+    climbed = partial(_climbed, z, threads=threads, memory=memory)
+    W, leaks = climbed(W)
     unclear = np.flatnonzero(from_leaks(leaks) < RELIABLE)
     if len(unclear) > max(MOST_UNCLEAR * len(z), 1):
         W[unclear] = traps.from_afar(_through(W[unclear], z)) @ W[unclear]
-        W, leaks = _climbed(z, W, threads)
+        W, leaks = climbed(W)
     stuck, few = traps.trapped(_through(W, z)), traps.thinned(z, traps.CHECKED)
     some = _through(W, few)
     if len(stuck) == 0 and len(z) <= FEW and traps.is_clearer(traps.by_kurtosis(some) @ some, some):
@@ -65,7 +70,7 @@ def _climbed_past_traps(z: NDArray, W: NDArray, threads: int) -> tuple[NDArray, 
         return W, leaks
     freed = W.copy()
     freed[stuck] = traps.by_kurtosis(_through(W[stuck], z)) @ W[stuck]
-    again, new_leaks = _climbed(z, freed, threads)
+    again, new_leaks = climbed(freed)
     fewer = len(traps.trapped(_through(again, z))) < len(stuck)
     if fewer and not traps.is_clearer(freed @ few, again @ few):
         return again, new_leaks
@@ -129,10 +134,12 @@ def _among_many(reliability: NDArray) -> NDArray:
     return 1 / np.sqrt(1 + np.clip(UNDERSTATED * leaks, leaks, np.maximum(leaks, 1)))
 
 
-def _change(y: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
-    """What to do to the outputs y of correlation matching, and the reliabilities after it."""
-    z, change, leaks = _first_success(y, threads)
-    before, unchanged = traps.thinned(z, traps.CHECKED), (np.eye(len(y)), trusted)
+def _reconciled(
+    z: NDArray, change: NDArray, leaks: NDArray, trusted: NDArray, threads: int
+) -> tuple[NDArray, NDArray]:
+    """The likelihood's change and its reliabilities, or as much of correlation matching's result
+    as is better."""
+    before, unchanged = traps.thinned(z, traps.CHECKED), (np.eye(len(z)), trusted)
     # Slow waves have too few independent values for the likelihood, which can then go astray.
     failed = from_leaks(leaks).min() < RELIABLE
     if trusted.min() > RELIABLE and (failed or traps.is_clearer(before, change @ before)):
@@ -141,10 +148,58 @@ def _change(y: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArra
     if kept.all():
         return unchanged
     if kept.any():
-        free = ~np.outer(kept, kept) | np.eye(len(y), dtype=bool)
+        free = ~np.outer(kept, kept) | np.eye(len(z), dtype=bool)
         change, leaks = _climbed(z, np.eye(len(z)), threads, free)
         leaks *= free
+        stuck = traps.trapped(_through(change, z))
+        leaks[np.ix_(stuck, stuck)] = 1
     return change, _among_many(from_leaks(leaks))
+
+
+def _by_values(y: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArray] | None:
+    """A matrix that demixes the outputs y by their distributions alone, and its leaks, if that
+    shows them to be mixtures still, or settles one that the fit so far is not `sure` of.
+
+    Where sources leave a band empty, as radio signals and slow waves do, spectra and innovations
+    tell of the sensor noise in it, and with great assurance. The values hold little of that noise.
+    """
+    start = traps.by_kurtosis(y)
+    if gaussian.in_values(_through(start, y)).all():
+        return None
+    W, leaks = _climbed_past_traps(y, start, threads, memory=False)
+    if traps.is_clearer(y, found := _through(W, y)):
+        return None
+    plain = gaussian.in_values(found)
+    leaks[np.outer(plain, plain)] = 1
+    np.fill_diagonal(leaks, 0)
+    shares = abs(W * y.std(1)) ** 2
+    moved, clear = shares.sum(1) / shares.max(1) - 1, from_leaks(leaks) > RELIABLE
+    if not (clear & (~sure[shares.argmax(1)] | (moved > DISAGREEMENT**2 * leaks.sum(1)))).any():
+        return None
+    if (~clear).sum() > 1:
+        change, leaks[np.ix_(~clear, ~clear)] = _climbed(
+            found[~clear], np.eye(sum(~clear)), threads
+        )
+        W[~clear] = change @ W[~clear]
+    return W, leaks
+
+
+def _change(y: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
+    """What to do to the outputs y of correlation matching, and the reliabilities after it."""
+    z, change, leaks = _first_success(y, threads)
+    change, reliability = _reconciled(z, change, leaks, trusted, threads)
+    change = change.astype(np.result_type(z, float))
+    excess = gaussian.kurtosis(_through(change, traps.thinned(z)))
+    shares = abs(change) ** 2
+    matched = (shares > SAME * shares.sum(1, keepdims=True)) @ (trusted > RELIABLE)
+    # Among many, heavy tails are the rule and so is some dependence, as in an EEG.
+    doubted = ~(matched & (excess > HEAVY)) if len(z) <= FEW else excess < 0
+    sure = (reliability[doubted] > RELIABLE) | (len(z) > FEW)
+    if doubted.sum() > 1 and (found := _by_values(_through(change[doubted], z), sure, threads)):
+        change[doubted], reliability[doubted] = found[0] @ change[doubted], from_leaks(found[1])
+    if len(z) <= FEW:
+        reliability = np.minimum(reliability, from_leaks(1.0 * gaussian.alike(_through(change, z))))
+    return change, reliability
 
 
 def _is_pure(y: NDArray) -> NDArray:
@@ -156,9 +211,12 @@ def _is_pure(y: NDArray) -> NDArray:
 def refined(start: Sources, read: Callable[[], NDArray], threads: int) -> Sources:
     """`read` gives the recording, or enough of it."""
     finished = start.reliability > FINISHED
+    x = read()
     if finished.all():
-        return start
-    x, rest = read(), ~finished
+        some = start.components @ (traps.thinned(x.T, traps.CHECKED) - start.mean[:, None])
+        if gaussian.kurtosis(some).min() > HEAVY:
+            return start
+    rest = ~finished
     if finished.any():
         rest[finished] = ~_is_pure(start.components[finished] @ (x[:CHUNK] - start.mean).T)
     if rest.sum() < 2:

@@ -30,7 +30,9 @@ def thinned(y: NDArray, most: int = MOST_SAMPLES) -> NDArray:
     if y.shape[1] <= most:
         return y
     # Even steps could fall in with a periodic source.
-    return y[:, np.sort(np.random.default_rng(0).integers(y.shape[1], size=most))]
+    return np.ascontiguousarray(
+        y[:, np.sort(np.random.default_rng(0).integers(y.shape[1], size=most))]
+    )
 
 
 def trapped(y: NDArray) -> NDArray:

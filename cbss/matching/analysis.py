@@ -97,7 +97,8 @@ class Analysis:
         self.summary = summary
         R, means = summary.moments()
         stack, means = R.transpose(2, 3, 1, 0).copy(), np.ascontiguousarray(means.T)
-        raw = diagonals(stack)[:, 0].copy()
+        # The samples themselves are rounded, however near the origin they lie.
+        raw = diagonals(stack)[:, 0] + EPSILON * abs(summary.origin[:, None]) ** 2
         stack -= (means[:, None] * means.conj())[:, :, None]
         if textbook:
             mean, self.covariance = summary.overall(np.ones(len(R)), True)
@@ -116,7 +117,7 @@ class Analysis:
             centre, covariance = summary.overall(gains * audible, False)
             weights, self.gains = weights[audible], gains[audible]
         self.mean, self.means = summary.origin + mean, means
-        self.fitted_covariance = self.covariance  # of the frames that are in use
+        self.judged = self.covariance  # the covariance that leaks are measured against
         self.basis = self._basis(centre, covariance, n_sources)
         self.sound_share = 1.0 if weights is None else weights.mean()
         self.frames = View(stack, summary.length, weights)
@@ -177,9 +178,6 @@ class Analysis:
         assert weights is not None
         part.frames = View(np.compress(kept, stack, -1), length, weights[kept])
         part.means = self.means[:, kept]
-        slow = part.means - part.means.mean(1, keepdims=True)
-        within = part.frames.stack[:, :, 0].mean(-1)
-        part.fitted_covariance = within + slow @ slow.conj().T / kept.sum()
         part.gains = self.gains[kept]
         if (usual := quantile(part.gains, 0.5)) < 1:
             # Gains that followed the chance in ordinary frames would bias every average.
@@ -265,6 +263,8 @@ class Analysis:
 
     def _by_best_part(self, trial: Solution, tolerance: float, limit: int) -> Solution:
         sound, found = self._without_faults(), []
+        if sound is not self:  # a loud fault would count as a leak of the source that it is in
+            sound.judged = sound.frames.stack[:, :, 0].mean(-1) + np.cov(sound.means, bias=True)
         for part in sound._parts():
             found.append(part._by_all_views(trial, tolerance, limit))
             if found[-1].reliability.min() > CLEAR:
@@ -326,7 +326,7 @@ class Analysis:
     ) -> Solution:
         W = result.demixing @ self.basis.whiten
         A = self.basis.colour @ np.linalg.inv(result.demixing)
-        trust = reliability(regressions, found, deviations(W, self.fitted_covariance))
+        trust = reliability(regressions, found, deviations(W, self.judged))
         W, A, order = conventional(W, A, deviations(W, self.covariance))
         W, A, mean = (a.astype(self.summary.dtype) for a in (W, A, self.mean))
         return Solution(W, A, mean, self.rank, result.converged, result.costs, trust[order])
