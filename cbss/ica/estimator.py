@@ -43,8 +43,10 @@ class _Start(CorrelationMatching):
         pass
 
 
-def _sources(start: CorrelationMatching) -> Sources:
-    return Sources(start.components_, start.mixing_, start.mean_, start.rank_, start.reliability_)
+def _begun(start: CorrelationMatching) -> tuple[Sources, bool]:
+    """Its sources, and whether they were found by their power alone."""
+    found = Sources(start.components_, start.mixing_, start.mean_, start.rank_, start.reliability_)
+    return found, start.lags_ == [0]
 
 
 @dataclass(eq=False)
@@ -85,10 +87,14 @@ class ICA(Separator):
     def fit_blocks(self, read: Callable[[], Iterable[ArrayLike]], samples: int) -> "ICA":
         """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
         up to three times."""
-        start = _sources(_Start(self.n_sources, threads=self.threads).fit_blocks(read, samples))
+        start, by_power = _begun(
+            _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
+        )
         channels = len(start.mean)
         most = min(MOST_SAMPLES, max(MOST_VALUES // channels, LEAST_PER_CHANNEL * channels))
-        sources = refined(start, lambda: excerpt(read(), samples, most), thread_count(self.threads))
+        sources = refined(
+            start, by_power, lambda: excerpt(read(), samples, most), thread_count(self.threads)
+        )
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(
                 f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "

@@ -23,7 +23,7 @@ MOSTLY = 50  # a source's power, over that of the sensor noise that levelling le
 FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
 UNDERSTATED = 10  # fitted to one EEG, so that nine in ten reliable sources survive a trim
 MOST_UNCLEAR = 0.75  # of the sources; an EEG has fewer, and would only lose time by a search
-HEAVY = 1.0  # an excess kurtosis; matching is sure of such sources by their power, noise or none
+HEAVY = 0.25  # an excess kurtosis; matching knows such a source by its power, noise or none
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -184,22 +184,29 @@ def _by_values(y: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArra
     return W, leaks
 
 
-def _change(y: NDArray, trusted: NDArray, threads: int) -> tuple[NDArray, NDArray]:
-    """What to do to the outputs y of correlation matching, and the reliabilities after it."""
-    z, change, leaks = _first_success(y, threads)
-    change, reliability = _reconciled(z, change, leaks, trusted, threads)
-    change = change.astype(np.result_type(z, float))
-    excess = gaussian.kurtosis(_through(change, traps.thinned(z)))
-    shares = abs(change) ** 2
+def _confirmed(
+    z: NDArray, change: NDArray, reliability: NDArray, trusted: NDArray, threads: int
+) -> tuple[NDArray, NDArray]:
+    """The change and its reliabilities, mended where sensor noise has misled the fit."""
+    change, reliability = change.astype(np.result_type(z, float)), reliability.copy()
+    excess, shares = gaussian.kurtosis(_through(change, traps.thinned(z))), abs(change) ** 2
     matched = (shares > SAME * shares.sum(1, keepdims=True)) @ (trusted > RELIABLE)
     # Among many, heavy tails are the rule and so is some dependence, as in an EEG.
     doubted = ~(matched & (excess > HEAVY)) if len(z) <= FEW else excess < 0
     sure = (reliability[doubted] > RELIABLE) | (len(z) > FEW)
     if doubted.sum() > 1 and (found := _by_values(_through(change[doubted], z), sure, threads)):
         change[doubted], reliability[doubted] = found[0] @ change[doubted], from_leaks(found[1])
-    if len(z) <= FEW:
-        reliability = np.minimum(reliability, from_leaks(1.0 * gaussian.alike(_through(change, z))))
+    if len(z) <= FEW and (~matched).sum() > 1:
+        most = from_leaks(1.0 * gaussian.alike(_through(change[~matched], z)))
+        reliability[~matched] = np.minimum(reliability[~matched], most)
     return change, reliability
+
+
+def _change(y: NDArray, trusted: NDArray, by_power: bool, threads: int) -> tuple[NDArray, NDArray]:
+    """What to do to the outputs y of correlation matching, and the reliabilities after it."""
+    z, change, leaks = _first_success(y, threads)
+    found = _reconciled(z, change, leaks, trusted, threads)
+    return found if by_power else _confirmed(z, *found, trusted, threads)
 
 
 def _is_pure(y: NDArray) -> NDArray:
@@ -208,14 +215,13 @@ def _is_pure(y: NDArray) -> NDArray:
     return (around - at * np.vecdot(at, around)[:, None] / at.shape[1]).var(1) < PURE
 
 
-def refined(start: Sources, read: Callable[[], NDArray], threads: int) -> Sources:
-    """`read` gives the recording, or enough of it."""
+def refined(start: Sources, by_power: bool, read: Callable[[], NDArray], threads: int) -> Sources:
+    """`read` gives the recording, or enough of it. A start that was found `by_power` alone is not
+    misled by sensor noise."""
     finished = start.reliability > FINISHED
+    if finished.all() and by_power:
+        return start
     x = read()
-    if finished.all():
-        some = start.components @ (traps.thinned(x.T, traps.CHECKED) - start.mean[:, None])
-        if gaussian.kurtosis(some).min() > HEAVY:
-            return start
     rest = ~finished
     if finished.any():
         rest[finished] = ~_is_pure(start.components[finished] @ (x[:CHUNK] - start.mean).T)
@@ -224,7 +230,7 @@ def refined(start: Sources, read: Callable[[], NDArray], threads: int) -> Source
     y, overall = screening.outputs(start.components[rest], x), covariance(x.T, start.components)
     del x  # an excerpt is twice the size of y
     change, reliability = np.eye(len(rest), dtype=overall.dtype), start.reliability.copy()
-    change[np.ix_(rest, rest)], reliability[rest] = _change(y, reliability[rest], threads)
+    change[np.ix_(rest, rest)], reliability[rest] = _change(y, reliability[rest], by_power, threads)
     W, A = change @ start.components, start.mixing @ np.linalg.inv(change)
     W, A, order = conventional(W, A, deviations(change, overall))
     dtype = start.components.dtype
