@@ -1,6 +1,8 @@
 """Which outputs, of (outputs, samples), could be Gaussian. Chance is measured on the outputs
 themselves, since a slow signal holds far fewer independent values than samples."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,9 @@ TAIL, TAIL_ERROR = 2.439, 1.2  # a Gaussian's ninth decile over its median, in s
 LEAST_OFF = 0.05  # relative to that; Laplace's and the uniform law are 0.3 off
 TINY = 1e-30
 SPECTRAL_EVIDENCE = 2  # Kolmogorov's statistic; chance exceeds it once in a thousand times
+BANDS, ABOVE = 32, 20  # a band stands out at so many times the power of the weakest
+EMPTY = 1e-6  # of the power, in a band
+UNEVEN = 0.1  # in the log ratio of two spectra, beyond chance
 FLOOR = 0.02  # of the power; sensor noise alone can set two spectra so far apart
 
 
@@ -46,17 +51,32 @@ def _in_innovations(y: NDArray) -> NDArray:
     return off < max(LEAST_OFF, EVIDENCE * TAIL_ERROR / np.sqrt(y.shape[1]))
 
 
+def _same_shape(a: NDArray, b: NDArray) -> bool:
+    """Whether two periodograms, each summing to 1, have a flat or empty floor, and differ only in it. Their
+    running sums compare the strongest bands finely, and their logarithms all that stand out."""
+    chance = SPECTRAL_EVIDENCE * np.sqrt((a @ a + b @ b) / 2)
+    if abs(np.cumsum(a - b)).max() > max(chance, FLOOR):
+        return False
+    width = max(1, len(a) // BANDS)
+    a, b = (each[: len(a) // width * width].reshape(-1, width).sum(1) + TINY for each in (a, b))
+    both = a + b
+    floor, low = both.min(), quantile(both, 0.25)
+    is_flat = np.log(low / floor) < EVIDENCE / np.sqrt(width)
+    above = both >= min(ABOVE * floor, both.max())
+    return bool(
+        (is_flat or low < EMPTY) and np.log(a / b)[above].std() < np.sqrt(2 / width) + UNEVEN
+    )
+
+
 def alike(y: NDArray) -> NDArray:
-    """The pairs that nothing but a faint floor tells apart: both are Gaussian, in their values and
-    innovations, and they spread their power over the frequencies alike."""
+    """The pairs that nothing but sensor noise could tell apart: both are Gaussian, in their values
+    and innovations, and of one spectrum."""
     pairs, plain = np.zeros((len(y), len(y)), bool), in_values(y)
     if plain.sum() > 1:
         plain[plain] = _in_innovations(y[plain])
     if plain.sum() > 1:
         spectra = abs((np.fft.fft if y.dtype.kind == "c" else np.fft.rfft)(y[plain])) ** 2
         spectra /= spectra.sum(1, keepdims=True)
-        below, variances = spectra.cumsum(1, float), (spectra**2).sum(1) / 2
-        apart = np.array([abs(below - row).max(1) for row in below])
-        chance = SPECTRAL_EVIDENCE * np.sqrt(variances + variances[:, None])
-        pairs[np.ix_(plain, plain)] = apart < np.maximum(chance, FLOOR)
+        for (i, a), (k, b) in combinations(zip(np.flatnonzero(plain), spectra, strict=True), 2):
+            pairs[i, k] = pairs[k, i] = _same_shape(a, b)
     return pairs

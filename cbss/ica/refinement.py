@@ -24,6 +24,8 @@ FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
 UNDERSTATED = 10  # fitted to one EEG, so that nine in ten reliable sources survive a trim
 MOST_UNCLEAR = 0.75  # of the sources; an EEG has fewer, and would only lose time by a search
 HEAVY = 0.25  # an excess kurtosis; matching knows such a source by its power, noise or none
+EVENTS = 2.0  # an excess kurtosis that takes blinks, beats or bursts
+SHARPER = 1.05  # times the kurtosis of their mixtures is that of sources, at least
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -172,9 +174,13 @@ def _by_values(y: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArra
     plain = gaussian.in_values(found)
     leaks[np.outer(plain, plain)] = 1
     np.fill_diagonal(leaks, 0)
-    shares = abs(W * y.std(1)) ** 2
-    moved, clear = shares.sum(1) / shares.max(1) - 1, from_leaks(leaks) > RELIABLE
-    if not (clear & (~sure[shares.argmax(1)] | (moved > DISAGREEMENT**2 * leaks.sum(1)))).any():
+    shares, clear = abs(W * y.std(1)) ** 2, from_leaks(leaks) > RELIABLE
+    moved = shares.sum(1) / shares.max(1) - 1 > DISAGREEMENT**2 * leaks.sum(1)
+    # Heavy tails also come of sources that swell together, so they need more to show for it.
+    excess, before = gaussian.kurtosis(found), gaussian.kurtosis(y)
+    sharper = not plain.any() and abs(excess).sum() > SHARPER * abs(before).sum()
+    witness = clear & ~plain & ((excess < 0) | sharper)
+    if not (witness & (moved | ~sure[shares.argmax(1)])).any():
         return None
     if (~clear).sum() > 1:
         change, leaks[np.ix_(~clear, ~clear)] = _climbed(
@@ -191,11 +197,13 @@ def _confirmed(
     change, reliability = change.astype(np.result_type(z, float)), reliability.copy()
     excess, shares = gaussian.kurtosis(_through(change, traps.thinned(z))), abs(change) ** 2
     matched = (shares > SAME * shares.sum(1, keepdims=True)) @ (trusted > RELIABLE)
-    # Among many, heavy tails are the rule and so is some dependence, as in an EEG.
-    doubted = ~(matched & (excess > HEAVY)) if len(z) <= FEW else excess < 0
-    sure = (reliability[doubted] > RELIABLE) | (len(z) > FEW)
+    if len(z) > FEW and excess.max() > EVENTS:  # as in an EEG, whose sources are not independent
+        return change, reliability
+    doubted = ~(matched & (excess > HEAVY))
+    sure = reliability[doubted] > RELIABLE
     if doubted.sum() > 1 and (found := _by_values(_through(change[doubted], z), sure, threads)):
-        change[doubted], reliability[doubted] = found[0] @ change[doubted], from_leaks(found[1])
+        change[doubted] = found[0] @ change[doubted]
+        reliability[doubted] = _among_many(from_leaks(found[1]))
     if len(z) <= FEW and (~matched).sum() > 1:
         most = from_leaks(1.0 * gaussian.alike(_through(change[~matched], z)))
         reliability[~matched] = np.minimum(reliability[~matched], most)
@@ -206,7 +214,8 @@ def _change(y: NDArray, trusted: NDArray, by_power: bool, threads: int) -> tuple
     """What to do to the outputs y of correlation matching, and the reliabilities after it."""
     z, change, leaks = _first_success(y, threads)
     found = _reconciled(z, change, leaks, trusted, threads)
-    return found if by_power else _confirmed(z, *found, trusted, threads)
+    scant = z.shape[1] < min(traps.CHECKED, y.shape[1] / 4)  # a few events show no distribution
+    return found if by_power or scant else _confirmed(z, *found, trusted, threads)
 
 
 def _is_pure(y: NDArray) -> NDArray:
