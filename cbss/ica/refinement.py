@@ -113,18 +113,17 @@ def _fitted(reading: screening.Reading, threads: int) -> tuple[NDArray, NDArray]
     return W, leaks
 
 
-def _first_success(y: NDArray, threads: int) -> tuple[NDArray, NDArray, NDArray]:
-    """Samples of y, the matrix that demixes them, and its leaks. A wrong reading can be very sure
-    of itself, so a later one counts only if those before it have failed."""
+def _first_success(y: NDArray, threads: int) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    """Samples of y, the matrix that demixes them, its leaks, and the samples that were tried first.
+    A wrong reading can be very sure of itself, so it counts only if those before it have failed."""
     first = None
     for reading in screening.readings(y):
         found = (reading.z, *_fitted(reading, threads))
-        reliable = from_leaks(found[2]) > RELIABLE
+        reliable, first = from_leaks(found[2]) > RELIABLE, first or found
         if reliable.all() or (len(y) > FEW and reliable.any()):
-            return found
-        first = first or found
+            return *found, first[0]
     assert first
-    return first
+    return *first, first[0]
 
 
 def _among_many(reliability: NDArray) -> NDArray:
@@ -158,14 +157,21 @@ def _reconciled(
     return change, _among_many(from_leaks(leaks))
 
 
-def _by_values(y: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArray] | None:
-    """A matrix that demixes the outputs y by their distributions alone, and its leaks, if that
+def _sharpest(y: NDArray) -> tuple[NDArray, NDArray]:
+    """y, or y through a matched filter if its sources then show better, and a matrix that demixes
+    it. Shaped pulses swell at each symbol, which hides their light tails until they are matched."""
+    found = [(form, traps.by_kurtosis(form)) for form in (y, *screening.matched(y))]
+    return max(found, key=lambda f: abs(gaussian.kurtosis(f[1] @ traps.thinned(f[0]))).sum())
+
+
+def _by_values(outputs: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArray] | None:
+    """A matrix that demixes the outputs by their distributions alone, and its leaks, if that
     shows them to be mixtures still, or settles one that the fit so far is not `sure` of.
 
     Where sources leave a band empty, as radio signals and slow waves do, spectra and innovations
     tell of the sensor noise in it, and with great assurance. The values hold little of that noise.
     """
-    start = traps.by_kurtosis(y)
+    y, start = _sharpest(outputs)
     if gaussian.in_values(_through(start, y)).all():
         return None
     W, leaks = _climbed_past_traps(y, start, threads, memory=False)
@@ -184,7 +190,7 @@ def _by_values(y: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArra
         return None
     if (~clear).sum() > 1:
         change, leaks[np.ix_(~clear, ~clear)] = _climbed(
-            found[~clear], np.eye(sum(~clear)), threads
+            _through(W[~clear], outputs), np.eye(sum(~clear)), threads
         )
         W[~clear] = change @ W[~clear]
     return W, leaks
@@ -212,10 +218,11 @@ def _confirmed(
 
 def _change(y: NDArray, trusted: NDArray, by_power: bool, threads: int) -> tuple[NDArray, NDArray]:
     """What to do to the outputs y of correlation matching, and the reliabilities after it."""
-    z, change, leaks = _first_success(y, threads)
+    z, change, leaks, first = _first_success(y, threads)
     found = _reconciled(z, change, leaks, trusted, threads)
-    scant = z.shape[1] < min(traps.CHECKED, y.shape[1] / 4)  # a few events show no distribution
-    return found if by_power or scant else _confirmed(z, *found, trusted, threads)
+    fewest = min(traps.CHECKED, y.shape[1] / 4)  # a few events show no distribution
+    ample = [each for each in (z, first) if each.shape[1] >= fewest]
+    return _confirmed(ample[0], *found, trusted, threads) if ample and not by_power else found
 
 
 def _is_pure(y: NDArray) -> NDArray:

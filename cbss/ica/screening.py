@@ -31,6 +31,9 @@ SHARED_LEVEL = 3  # times the variance of the sources' own levels
 STEADY = 0.1  # the variance of a log level that is no change
 QUIET = 0.05  # of the power in loud passages; below it there is only a pause
 
+FILTERED = 1024  # samples at a time
+NARROWEST, FEWEST_VALUES = 12, 300  # frequencies that pass, and independent values that are left
+
 TINY = np.finfo(np.float32).tiny
 
 
@@ -125,6 +128,24 @@ def evened(y: NDArray) -> NDArray:
         return y
     kept = power > QUIET * np.quantile(power, 0.9)
     return (_blocks(y, BLOCK)[:, kept] / np.sqrt(power[kept])[:, None]).reshape(len(y), -1)
+
+
+def matched(y: NDArray) -> list[NDArray]:
+    """y through the one filter whose spectrum is that of all its rows; or nothing, if that would
+    leave only a few slow waves, as of an EEG."""
+    from scipy import fft
+
+    if y.shape[1] < FILTERED:
+        return []
+    forth, back = (fft.fft, fft.ifft) if y.dtype.kind == "c" else (fft.rfft, fft.irfft)
+    spectra = forth(_blocks(y, FILTERED))
+    powers = (abs(spectra) ** 2).mean((0, 1))
+    powers /= powers.max()
+    width = (powers**2).sum() ** 2 / (powers**4).sum()
+    if width < max(NARROWEST, FEWEST_VALUES / spectra.shape[1]):
+        return []
+    spectra *= np.sqrt(powers)
+    return [back(spectra).reshape(len(y), -1)]
 
 
 def has_drift(y: NDArray) -> bool:

@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter, sawtooth
+from scipy.signal import butter, lfilter, resample_poly, sawtooth, sosfilt
 from support import index_db, sources, with_noise
 
 import cbss
@@ -101,6 +101,57 @@ def test_complex_sources(law, circular, dtype):
     assert index_db(cbss.ICA().fit((s @ mixing.T).astype(dtype)), mixing) < -25
 
 
+def shaped(symbols, per_symbol, roll_off):
+    """Root-raised-cosine pulses, with each source on its own clock phase."""
+    pulses = np.zeros((len(symbols) * per_symbol, 3), complex)
+    for k in range(3):
+        pulses[k * per_symbol // 3 :: per_symbol, k] = symbols[:, k]
+    edge = (abs(np.fft.fftfreq(len(pulses))) * per_symbol - 0.5) / roll_off + 0.5
+    gains = np.cos(np.pi / 2 * np.clip(edge, 0, 1))
+    return np.fft.ifft(np.fft.fft(pulses, axis=0) * gains[:, None], axis=0)
+
+
+@pytest.mark.parametrize(("law", "quadrature"), [("4-PAM", 1j), ("binary", 1j), ("binary", 0)])
+@pytest.mark.parametrize(("per_symbol", "roll_off"), [(2, 1), (4, 0.35), (16, 0.2)])
+@pytest.mark.parametrize("snr_db", [np.inf, 25])
+def test_pulse_shaped_symbols(law, quadrature, per_symbol, roll_off, snr_db):
+    rng, count = np.random.default_rng(0), SAMPLES // per_symbol
+    symbols = sources(law, count, 3) + quadrature * sources(law, count, 3, seed=1)
+    mixing = A * np.exp(1j * rng.uniform(0, 7, (3, 3)))
+    x = standardised(shaped(symbols, per_symbol, roll_off)) @ mixing.T
+    x += rng.normal(size=(SAMPLES, 6)).view(complex) * 10 ** (-snr_db / 20)
+    assert index_db(cbss.ICA().fit(x), mixing) < -25
+
+
+BAND_LIMITED = {
+    "slow waves": lambda: np.sin(T[:4000] / [140, 95, 70] + [0, 1, 2]),
+    "held symbols": SOURCES["held symbols"],
+    "oversampled": lambda: resample_poly(sources("uniform", SAMPLES // 4, 3), 4, 1),
+}
+
+
+@pytest.mark.parametrize("kind", BAND_LIMITED)
+@pytest.mark.parametrize("snr_db", [30, 20])
+def test_sensor_noise_in_an_empty_band_does_not_rule_the_fit(kind, snr_db):
+    x = with_noise(standardised(BAND_LIMITED[kind]()) @ A.T, snr_db)
+    assert index_db(cbss.ICA().fit(x), A) < -20
+
+
+def test_sensor_noise_does_not_tell_gaussians_of_one_band_apart():
+    s = sosfilt(butter(6, 0.2, output="sos"), NOISE, axis=0)
+    with pytest.warns(cbss.SeparabilityWarning):
+        assert cbss.ICA().fit(with_noise(s @ A.T, 30)).reliability_.max() < 0.75
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")
+def test_frames_that_stand_still_but_for_rounding_are_silent(seed):
+    rng = np.random.default_rng(seed)
+    x = sources("binary", 400, 2, seed).repeat(50, 0) @ rng.normal(size=(2, 2))
+    x *= 1 + np.finfo(float).eps * rng.integers(2, size=x.shape)
+    assert cbss.CorrelationMatching().fit(x).rank_ == cbss.ICA().fit(x).rank_ == 2
+
+
 def test_it_keeps_the_lead_of_correlation_matching_in_noise():
     x = with_noise(standardised(speech_like(60_000, 3)) @ A.T, 10)
     assert index_db(cbss.ICA().fit(x), A) < index_db(cbss.CorrelationMatching().fit(x), A) + 1
@@ -193,7 +244,7 @@ def test_a_long_memory_map_is_not_copied(tmp_path):
 
 def test_a_long_recording_of_many_channels_takes_little_memory():
     mixing = np.random.default_rng(0).normal(size=(64, 64))
-    block = coloured(sources("Laplace", 10_000, 64), *np.linspace(-0.9, 0.9, 64)) @ mixing.T
+    block = speech_like(10_000, 64) @ mixing.T
     tracemalloc.start()
     cbss.ICA().fit_blocks(lambda: [block] * 30, 30 * len(block))
     peak = tracemalloc.get_traced_memory()[1]
