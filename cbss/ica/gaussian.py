@@ -52,8 +52,8 @@ def _in_innovations(y: NDArray) -> NDArray:
 
 
 def _same_shape(a: NDArray, b: NDArray) -> bool:
-    """Whether two periodograms, each summing to 1, have a flat or empty floor, and differ only in it. Their
-    running sums compare the strongest bands finely, and their logarithms all that stand out."""
+    """Whether two periodograms, each summing to 1, differ only in a flat or empty floor.
+    Running sums compare the strongest bands finely, and logarithms all that stand out."""
     chance = SPECTRAL_EVIDENCE * np.sqrt((a @ a + b @ b) / 2)
     if abs(np.cumsum(a - b)).max() > max(chance, FLOOR):
         return False

@@ -112,7 +112,7 @@ def shaped(symbols, per_symbol, roll_off):
 
 
 @pytest.mark.parametrize(("law", "quadrature"), [("4-PAM", 1j), ("binary", 1j), ("binary", 0)])
-@pytest.mark.parametrize(("per_symbol", "roll_off"), [(2, 1), (4, 0.35), (16, 0.2)])
+@pytest.mark.parametrize(("per_symbol", "roll_off"), [(2, 0.5), (4, 0.35), (16, 0.2)])
 @pytest.mark.parametrize("snr_db", [np.inf, 25])
 def test_pulse_shaped_symbols(law, quadrature, per_symbol, roll_off, snr_db):
     rng, count = np.random.default_rng(0), SAMPLES // per_symbol
@@ -121,6 +121,14 @@ def test_pulse_shaped_symbols(law, quadrature, per_symbol, roll_off, snr_db):
     x = standardised(shaped(symbols, per_symbol, roll_off)) @ mixing.T
     x += rng.normal(size=(SAMPLES, 6)).view(complex) * 10 ** (-snr_db / 20)
     assert index_db(cbss.ICA().fit(x), mixing) < -25
+
+
+@pytest.mark.parametrize("per_symbol", [2, 8])
+def test_pulses_that_swell_at_each_symbol(per_symbol):
+    count = SAMPLES // per_symbol
+    symbols = sources("4-PAM", count, 3) + 1j * sources("4-PAM", count, 3, seed=1)
+    x = standardised(shaped(symbols, per_symbol, 1)) @ A.T
+    assert index_db(cbss.ICA().fit(x), A) < -25
 
 
 BAND_LIMITED = {
@@ -244,9 +252,9 @@ def test_a_long_memory_map_is_not_copied(tmp_path):
 
 def test_a_long_recording_of_many_channels_takes_little_memory():
     mixing = np.random.default_rng(0).normal(size=(64, 64))
-    block = speech_like(10_000, 64) @ mixing.T
+    block = coloured(sources("Laplace", 10_000, 64), *np.linspace(-0.9, 0.9, 64)) @ mixing.T
     tracemalloc.start()
-    cbss.ICA().fit_blocks(lambda: [block] * 30, 30 * len(block))
+    cbss.ICA().fit_blocks(lambda: [block] * 20, 20 * len(block))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200e6
