@@ -159,7 +159,7 @@ def information_removed(W, x):
 
 
 def eeg(file):
-    section("EEG above 1 Hz: nats removed from each half by a fit to the other, and speed")
+    section("EEG above 1 Hz: nats removed from each half by a fit to the other")
     raw = mne.io.read_raw_edf(file, preload=True, verbose=False)
     silent_end = int((~raw.get_data().any(0)).sum())
     x = raw.filter(1, None, verbose=False).get_data().T
@@ -174,20 +174,35 @@ def eeg(file):
     back = [abs(np.corrcoef(reliable, y)[: len(reliable), len(reliable) :]).max(1) for y in again]
     share = 100 * np.mean(np.array(back) > 0.9)
     report(f"of {len(reliable)} reliable sources, back after a trim", share, 90, unit=" %")
-    fits = ours, matching, fastica, by_picard
-    ica, second_order, fast, slow = race(*(partial(fit, x) for fit in fits))
-    report("ICA against FastICA", fast / ica, 2, note=f"{ica:.2f} s")
-    report("ICA against Picard", slow / ica, 5)
-    report("correlation matching against FastICA", fast / second_order, 5)
+
+
+def records():
+    return Path(os.environ.get("CBSS_DATA", "")).glob("eeg/S003R01.edf")
+
+
+def speed():
+    section("Speed of a whole fit")
+    if (voices := readers()) is not None:
+        x = voices[:, :4] @ random_mixtures(4, 1)[0].T
+        ica, fast = race(partial(ours, x), partial(fastica, x))
+        report("four readers, ICA against FastICA", fast / ica, 10)
+    for file in records():
+        raw = mne.io.read_raw_edf(file, preload=True, verbose=False)
+        x = raw.get_data().T
+        second_order, fast = race(partial(matching, x), partial(fastica, x))
+        report("unfiltered EEG, correlation matching against FastICA", fast / second_order, 5)
+        x = raw.filter(1, None, verbose=False).get_data().T
+        fits = ours, matching, fastica, by_picard
+        ica, second_order, fast, slow = race(*(partial(fit, x) for fit in fits))
+        report("EEG, correlation matching against FastICA", fast / second_order, 5)
+        report("EEG, ICA against FastICA", fast / ica, 2, note=f"{ica:.2f} s")
+        report("EEG, ICA against Picard", slow / ica, 5)
 
 
 def main():
     warnings.simplefilter("ignore")
-    accuracy(voices := readers())
-    if voices is not None:
-        x = voices[:, :4] @ random_mixtures(4, 1)[0].T
-        ica, fast = race(partial(ours, x), partial(fastica, x))
-        report("four readers, speed against FastICA", fast / ica, 10)
-    for file in Path(os.environ.get("CBSS_DATA", "")).glob("eeg/S003R01.edf"):
+    accuracy(readers())
+    speed()
+    for file in records():
         eeg(file)
     many_channels()
