@@ -26,6 +26,7 @@ MOST_UNCLEAR = 0.75  # of the sources; an EEG has fewer, and would only lose tim
 HEAVY = 0.25  # an excess kurtosis; matching knows such a source by its power, noise or none
 EVENTS = 2.0  # an excess kurtosis that takes blinks, beats or bursts
 SHARPER = 1.05  # times the kurtosis of their mixtures is that of sources, at least
+BLURRED = 0.8  # of a kurtosis; a fit that leaves less has lost the sources
 DISAGREEMENT = 3  # standard errors
 SHARED_VALUES = 2**18  # a smaller pass is over before threads would have begun
 
@@ -157,11 +158,19 @@ def _reconciled(
     return change, _among_many(from_leaks(leaks))
 
 
+def _sharpness(y: NDArray) -> float:
+    return abs(gaussian.kurtosis(traps.thinned(y))).sum()
+
+
 def _sharpest(y: NDArray) -> tuple[NDArray, NDArray]:
-    """y, or y through a matched filter if its sources then show better, and a matrix that demixes
-    it. Shaped pulses swell at each symbol, which hides their light tails until they are matched."""
-    found = [(form, traps.by_kurtosis(form)) for form in (y, *screening.matched(y))]
-    return max(found, key=lambda f: abs(gaussian.kurtosis(f[1] @ traps.thinned(f[0]))).sum())
+    """y, through a matched filter unless that blurs its sources, and a matrix that demixes it.
+    Shaped pulses swell at each symbol, which hides their light tails until they are matched."""
+    W = traps.by_kurtosis(y)
+    for form in screening.matched(y):
+        other, best = traps.by_kurtosis(form), max(_sharpness(y), _sharpness(_through(W, y)))
+        if _sharpness(_through(other, form)) > BLURRED * best:
+            return form, other
+    return y, W
 
 
 def _by_values(outputs: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, NDArray] | None:
@@ -183,10 +192,10 @@ def _by_values(outputs: NDArray, sure: NDArray, threads: int) -> tuple[NDArray, 
     shares, clear = abs(W * y.std(1)) ** 2, from_leaks(leaks) > RELIABLE
     moved = shares.sum(1) / shares.max(1) - 1 > DISAGREEMENT**2 * leaks.sum(1)
     # Heavy tails also come of sources that swell together, so they need more to show for it.
-    excess, before = gaussian.kurtosis(found), gaussian.kurtosis(y)
-    sharper = not plain.any() and abs(excess).sum() > SHARPER * abs(before).sum()
-    witness = clear & ~plain & ((excess < 0) | sharper)
-    if not (witness & (moved | ~sure[shares.argmax(1)])).any():
+    excess = gaussian.kurtosis(found)
+    gain = abs(excess).sum() / abs(gaussian.kurtosis(y)).sum()
+    witness = clear & ~plain & ((excess < 0) | (gain > SHARPER and not plain.any()))
+    if gain < BLURRED or not (witness & (moved | ~sure[shares.argmax(1)])).any():
         return None
     if (~clear).sum() > 1:
         change, leaks[np.ix_(~clear, ~clear)] = _climbed(
@@ -203,7 +212,8 @@ def _confirmed(
     change, reliability = change.astype(np.result_type(z, float)), reliability.copy()
     excess, shares = gaussian.kurtosis(_through(change, traps.thinned(z))), abs(change) ** 2
     matched = (shares > SAME * shares.sum(1, keepdims=True)) @ (trusted > RELIABLE)
-    if len(z) > FEW and excess.max() > EVENTS:  # as in an EEG, whose sources are not independent
+    # Some light tails are always found in many outputs, and an EEG's sources are not independent.
+    if len(z) > FEW and (np.median(excess) > 0 or excess.max() > EVENTS):
         return change, reliability
     doubted = ~(matched & (excess > HEAVY))
     sure = reliability[doubted] > RELIABLE

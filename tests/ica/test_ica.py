@@ -254,10 +254,11 @@ def test_a_long_recording_of_many_channels_takes_little_memory():
     mixing = np.random.default_rng(0).normal(size=(64, 64))
     block = coloured(sources("Laplace", 10_000, 64), *np.linspace(-0.9, 0.9, 64)) @ mixing.T
     tracemalloc.start()
-    cbss.ICA().fit_blocks(lambda: [block] * 20, 20 * len(block))
+    model = cbss.ICA().fit_blocks(lambda: [block] * 20, 20 * len(block))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200e6
+    assert index_db(model, mixing) < -15
 
 
 def test_many_channels():
