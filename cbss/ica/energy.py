@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._support.kernels import kernels
+from .moments import pieces
 
 STRETCH = 512  # the longest block of a term
 FITTED_VALUES, FEWEST_STRETCHES, MOST_STRETCHES = 2**17, 4, 32
@@ -56,11 +57,15 @@ class Energy(NamedTuple):
 def _autocorrelation_matrices(y: NDArray) -> NDArray:
     """Toeplitz, (sources, TAPS, TAPS). The ends are tapered, or they would hide the weak bands."""
     count, edge = y.shape[1], min(y.shape[1] // 8, STRETCH // 4)
-    tapered, ramp = y.astype(np.result_type(y, float)), np.sin(np.linspace(0, np.pi / 2, edge)) ** 2
-    tapered[:, :edge] *= ramp
-    tapered[:, count - edge :] *= ramp[::-1]
-    lags = np.arange(_core.TAPS)
-    r = np.transpose([np.vecdot(tapered[:, : count - lag], tapered[:, lag:]) for lag in lags])
+    lags, ramp = np.arange(_core.TAPS), np.sin(np.linspace(0, np.pi / 2, edge)) ** 2
+
+    def autocorrelations(some: NDArray) -> NDArray:
+        tapered = some.astype(np.result_type(y, float))
+        tapered[:, :edge] *= ramp
+        tapered[:, count - edge :] *= ramp[::-1]
+        return np.transpose([np.vecdot(tapered[:, : count - k], tapered[:, k:]) for k in lags])
+
+    r = np.vstack([autocorrelations(y[rows]) for rows in pieces(*y.shape)])
     r /= r[:, :1].real
     r[:, 0] += NOISE_FLOOR
     apart: NDArray = lags[:, None] - lags
@@ -74,6 +79,12 @@ def _predictors(R: NDArray) -> tuple[NDArray, NDArray]:
     taps /= np.sqrt(taps[:, :1].real)
     outer = taps.conj()[:, :, None] * taps[:, None]
     return taps, (outer.reshape(len(R), -1) @ R.reshape(len(R), -1).T).real
+
+
+def innovations(y: NDArray) -> NDArray:
+    """What each source's own past does not predict of it."""
+    taps = _predictors(_autocorrelation_matrices(y))[0]
+    return np.array([np.convolve(*each, "valid") for each in zip(y, taps, strict=True)])
 
 
 def _stretches(y: NDArray) -> NDArray:
@@ -96,16 +107,17 @@ def _matched_weights(products: NDArray, curvatures: NDArray, samples: int) -> ND
     return nnls(factor.T, np.linalg.solve(factor, curvatures / sizes))[0] / sizes
 
 
-def fit_energy(y: NDArray) -> Energy:
+def fit_energy(y: NDArray, memory: bool = True) -> Energy:
     """y is (sources, samples) in single precision, with unit power.
 
     The score is matched to the true one where errors matter: under the spectrum of the other
-    sources, which is that of what can leak in.
+    sources, which is that of what can leak in. Without `memory`, only the values count.
     """
     from scipy import fft
 
     n, build = len(y), kernels(y.dtype)
-    taps, passed = _predictors(_autocorrelation_matrices(y))
+    white = np.broadcast_to(np.eye(_core.TAPS), (n, _core.TAPS, _core.TAPS))
+    taps, passed = _predictors(_autocorrelation_matrices(y) if memory else white)
     sample = _stretches(y)
     count, transform = sample.shape[1], fft.fft if y.dtype.kind == "c" else fft.rfft
     spectra = 1 / abs(transform(taps, count)) ** 2
@@ -115,11 +127,10 @@ def fit_energy(y: NDArray) -> Energy:
     others_passed += WHITE_SHARE * (abs(taps) ** 2).sum(1)
 
     taps, each_term = taps.astype(y.dtype), np.eye(_core.TERMS, dtype=np.float32)
-    terms, facts = (
-        np.empty((_core.TERMS, count), y.dtype),
-        np.empty((_core.TERMS, _core.SCORE_FACTS)),
-    )
-    weights = np.empty((n, _core.TERMS), np.float32)
+    each_term = each_term[: None if memory else _core.SHAPES]
+    terms = np.empty((len(each_term), count), y.dtype)
+    facts = np.empty((len(each_term), _core.SCORE_FACTS))
+    weights = np.zeros((n, _core.TERMS), np.float32)
     for i in range(n):
         build.scores(sample[i : i + 1], taps[i : i + 1], each_term, terms, facts)
         # Where stretches join, a tone's innovation is far beyond what its high powers can model.
@@ -132,5 +143,5 @@ def fit_energy(y: NDArray) -> Energy:
         found = _matched_weights((weighted @ weighted.T).astype(float), curvatures, count)
         found[0] += LEAST_SQUARE
         # Scaled so that unit power is a stationary point.
-        weights[i] = found * count / (found @ (terms @ sample[i].conj()).real)
+        weights[i, : len(found)] = found * count / (found @ (terms @ sample[i].conj()).real)
     return Energy(taps, weights, passed)
