@@ -28,6 +28,7 @@ def assert_same(ours, theirs):
 
 
 @pytest.mark.parametrize("kind", [cbss.ICA, cbss.CorrelationMatching, cbss.OnlineICA])
+@pytest.mark.filterwarnings("ignore::cbss.SeparabilityWarning")  # 8 sources, and 6 outputs
 def test_bad_channels_and_segments_take_no_part(kind, raw):
     good = raw.get_data(NAMES[:-1])
     expected = kind(n_sources=6).fit(np.hstack([good[:, :1000], good[:, 1500:]]).T)

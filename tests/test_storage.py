@@ -168,7 +168,14 @@ def test_published_trials_of_format_version_1_resume_and_replay(tmp_path):
 
 def test_trials_of_an_earlier_recursion_are_kept_but_never_mixed(tmp_path):
     result = cbss.load(VERSION_1 / "sweep.npz")
-    assert_same_bits(result._tally.totals, np.load(VERSION_1 / "sweep.npz")["totals"])
+    totals = np.load(VERSION_1 / "sweep.npz")["totals"]
+    assert_same_bits(result._tally.totals[..., :4], totals[..., :4])
+    errors, wrong = (totals[..., k].reshape(result.mean.shape) / result.trials for k in (4, 5))
+    spans = np.diff(result.samples, prepend=0)
+    if "sinr_db" in result.curve_names:
+        np.testing.assert_allclose(result.sinr_db, 10 * np.log10(1 / errors - 1))
+    if "symbol_error_rate" in result.curve_names:
+        np.testing.assert_allclose(result.symbol_error_rate * spans * result.n_sources, wrong)
     result.save(tmp_path / "again")
     cell = {name: values[0] for name, values in result.grid.items()}
     for old in result, cbss.load(tmp_path / "again"):

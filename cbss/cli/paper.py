@@ -12,6 +12,8 @@ from .._support.storage import replacing
 from ..files import reading
 from .common import EXISTING_FILE, FOLDER
 
+STUDY_TRIALS = 64  # of Choi and Choi's method, in which each trial takes a fit
+
 
 def _voice(path: Path) -> tuple[NDArray, int]:
     recording = reading.read_file(path)
@@ -49,9 +51,11 @@ def paper(output: Path, trials: int, seed: int, speech: tuple[Path, Path] | None
     experiment = choi_choi.run(voices)
     output.mkdir(parents=True, exist_ok=True)
     cases = macchi_moreau.run(trials, seed)
-    table = f"{macchi_moreau.table(cases)}\n\n{choi_choi.table(experiment)}"
+    study = choi_choi.study(min(trials, STUDY_TRIALS), seed)
+    table = "\n\n".join([macchi_moreau.table(cases), choi_choi.table(experiment), study.table()])
     figures = {f"macchi-moreau-{case.figure}": macchi_moreau.draw(case) for case in cases}
     figures |= {f"choi-choi-{k}": f for k, f in enumerate(choi_choi.draw(experiment), 1)}
+    figures["choi-choi-study"] = choi_choi.draw_study(study)
     for name, figure in figures.items():
         save_figure(figure, output / f"{name}.png")
     with replacing(output / "results.txt") as path:

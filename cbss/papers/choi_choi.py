@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from .._support import text
 from ..errors import DivergenceError
+from ..lab.job.sources import Modulated
+from ..lab.report.result import SweepResult
+from ..lab.run.sweep import sweep
 from ..matching.descent import match_correlations, match_two_frames
 from ..matching.estimator import CorrelationMatching
 from ..matching.frames import frame_correlations
@@ -19,6 +22,7 @@ from .speech_like import RATE
 MIXING = np.array([[1, 0.9], [0.7, 1]])
 FRAMES, FRAME_LENGTH, PAPER_RATE = 8, 1500, 0.1
 SAMPLES = FRAMES * FRAME_LENGTH
+STUDY_FRAMES, STUDY_SNRS = [2, 4, 8, 24], [10, 20, 40]
 
 
 class Experiment(NamedTuple):
@@ -61,6 +65,29 @@ def run(sources: NDArray) -> Experiment:
     indices["CorrelationMatching()"] = _index(CorrelationMatching().fit(x).components_)
     recovered = x @ match_correlations(R).demixing.T
     return Experiment({"original": sources, "mixed": x, "recovered": recovered}, indices)
+
+
+def study(trials: int, seed: int) -> SweepResult:
+    """The same mixture over many draws. The sources are Gaussian, and change their powers."""
+    methods = {"the paper": CorrelationMatching.as_published(), "cbss": CorrelationMatching()}
+    return sweep(
+        methods,
+        grid={"n_frames": STUDY_FRAMES, "snr_db": STUDY_SNRS},
+        mixing=MIXING,
+        sources=Modulated("Gaussian", SAMPLES // max(STUDY_FRAMES)),
+        trials=trials,
+        samples=SAMPLES,
+        every=SAMPLES,
+        seed=seed,
+        quantiles=True,
+    )
+
+
+def draw_study(result: SweepResult) -> Figure:
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    result.plot_against("n_frames", "median", figure.subplots())
+    figure.suptitle(f"Choi and Choi's mixture over {result.trials} draws of the sources")
+    return figure
 
 
 def table(experiment: Experiment) -> str:

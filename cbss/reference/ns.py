@@ -52,6 +52,7 @@ class PublishedNS(Recursion, method="ns_published"):
         self.H = self.R = self.rho = op.identity(n, len(step), dtype)
 
     def step(self, x: NDArray) -> NDArray:
+        op.diagonal(self.H)[:] = 1  # it may have been rounded
         y = self.gains.lam * op.apply(self.H, x)  # eq. 15 and 21
         V = op.product(self.H, self.R)
         self.H = climb(self.H, self.mu, 1, 0, x, y, self.gains.lam, V, self.rho)

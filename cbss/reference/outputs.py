@@ -30,7 +30,8 @@ class Outputs:
     def _receptions(self, B: NDArray, A: NDArray) -> tuple[NDArray, ...]:
         """For each source: its output, 1 over that's power, and its gain there before and now."""
         C = op.product(B, A)
-        earlier, self.earlier = self.earlier if self.is_recursion else C, C
+        earlier = self.earlier if self.is_recursion and self.earlier is not None else C
+        self.earlier = C
         powers = op.power(C)
         noises = self.channel.noise_power * op.transposed(op.power(B))
         per_power = 1 / op.total(

@@ -66,7 +66,8 @@ def _run_task(study: Study) -> Tally:
     word = study.conditions[0, Condition.COEFFICIENT_STEP :]
     outputs = Outputs(study, channel, receiver.demixing() if is_recursion else None)
     lost, values = np.zeros(trials, bool), np.zeros((Total.SYMBOLS_SQUARED, trials))
-    totals, measured, histograms = [], [], []
+    measured: list[NDArray] = []
+    totals, histograms = [], []
     for t, (s, A, x) in enumerate(channel):
         y = receiver.step(x) if is_recursion else receiver.step(x, t, A)
         if word[0]:

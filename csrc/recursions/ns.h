@@ -56,8 +56,9 @@ static inline void ns_published_start(size_t n, real *state) {
 static inline void ns_published_step(size_t n, real *state, real *work, const num *x, num *y) {
     ns_published s = ns_published_layout(n, state);
     num *V = take(&work, n * n);
-    /* Already so; saying it lets the compiler drop the products with 1. */
-    if (n <= CBSS_SMALL) set_unit_diagonal(n, s.H), set_unit_diagonal(n, s.rho);
+    /* Already so, unless H was rounded; saying it lets the compiler drop the products with 1. */
+    set_unit_diagonal(n, s.H);
+    if (n <= CBSS_SMALL) set_unit_diagonal(n, s.rho);
 
     product(n, s.H, s.R, V);
     track_moments(n, *s.moment_step, x, s.R);

@@ -59,4 +59,4 @@ def test_install(source, tmp_path):
     rule = "import cbss; cbss.sweep(cbss.rules.Infomax(), mixing=[[1, 0.5], [0.3, 1]])"
     run(bin_folder / "python", "-c", rule, folder=tmp_path)
     assert (tmp_path / "y.wav").stat().st_size > 100_000
-    assert len(list(tmp_path.glob("paper-figures/*.png"))) == 7
+    assert len(list(tmp_path.glob("paper-figures/*.png"))) == 8

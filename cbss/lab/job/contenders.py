@@ -47,7 +47,8 @@ class Absent:
     """Stands in for an estimator from another library, in a result that was loaded."""
 
     def __init__(self, _name: str, **settings: Any) -> None:
-        vars(self).update(settings, _name=_name)
+        vars(self).update(settings)
+        self._name = _name
 
     def fit(self, x: NDArray) -> None:
         raise NotImplementedError(f"a file does not hold {self._name}; run the sweep again")

@@ -21,7 +21,8 @@ def tallies_in_order(
 ) -> Generator[Tally, None, None]:
     """At most `window` numbered tasks are under way, so that memory stays flat. `pauses` holds
     where each has got to, until its tally is handed on."""
-    waiting, studies = iter(tasks), {}
+    waiting = iter(tasks)
+    studies: dict[int, Study] = {}
     running: dict[Future, int] = {}
     finished: dict[int, Tally] = {}
 

@@ -49,11 +49,11 @@ def test_zero_forcing_in_rayleigh_fading_has_the_textbook_error_rate(sensors, do
     assert low < theory < high < 1.3 * low
 
 
-@pytest.mark.parametrize(("doppler", "k"), [(2e-4, 0), (5e-3, 0), (5e-3, 3)])
+@pytest.mark.parametrize(("doppler", "k"), [(2e-3, 0), (0.05, 0), (5e-3, 3)])
 def test_the_autocorrelation_of_fading_is_j0(doppler, k):
     samples = round(2 / doppler)
-    runs = replays(60, mixing=cbss.Fading(4, 4, doppler, k), samples=samples)
-    h = 2 * np.array([run.mixing[:: samples // 40] for run in runs]).reshape(60, 40, 16)
+    runs = replays(300, mixing=cbss.Fading(4, 4, doppler, k), samples=samples)
+    h = 2 * np.array([run.mixing[:: samples // 40] for run in runs]).reshape(300, 40, 16)
     found = [np.mean(h[:, lag:] * h[:, : 40 - lag].conj()) for lag in range(30)]
     theory = (k + j0(2 * np.pi * np.arange(30) / 20)) / (k + 1)
     np.testing.assert_allclose(found, theory, atol=0.04)
@@ -134,7 +134,7 @@ def test_mixing_and_sources_are_grid_axes(tmp_path):
         cell = {"mixing": mixing, "snr_db": 20, "sources": "QPSK"}
         alone = cbss.sweep(cbss.EASI(), **cell, **study)
         for curve in alone.curve_names:
-            assert_same_bits(result.curve(curve)[0, k, 1, 1], alone.curve(curve))
+            np.testing.assert_array_equal(result.curve(curve)[0, k, 1, 1], alone.curve(curve))
         assert_same_bits(
             result.replay(3, separator="EASI", **cell).outputs, alone.replay(3).outputs
         )

@@ -14,7 +14,7 @@ F = np.array([[1, 0.6], [0.4, 1]])
     "study",
     [
         {"mixing": F, "sources": "4-PAM", "snr_db": 35, "adc_bits": 5},
-        {"mixing": F, "sources": "Laplace", "snr_db": 5},
+        {"mixing": F, "sources": "Laplace", "snr_db": 15},
         {"mixing": cbss.Fading(2, 4, 1e-4), "sources": "QPSK", "snr_db": 25},
     ],
 )

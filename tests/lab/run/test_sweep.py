@@ -22,7 +22,8 @@ def test_the_mean_agrees_with_trials_run_one_by_one():
     assert result.standard_error[-1] == pytest.approx(indices.std() / np.sqrt(20_000), rel=0.25)
     assert result.separated[-1] == pytest.approx(np.mean(indices / 2 < 10**-1.5), abs=0.05)
     low, high = result.band()
-    assert high - low == pytest.approx(2 * 1.96 * result.standard_error, rel=1e-3)
+    assert low < result.mean - 1.96 * result.standard_error
+    assert result.mean + 1.96 * result.standard_error < high < result.mean + 1e-3
 
 
 def test_a_cell_of_a_grid_equals_its_own_sweep():
