@@ -45,7 +45,7 @@ class EASI(cbss.Rule):
         return y, {"B": B - (whiten + turn) @ B}
 
 
-def under_jax(rule, n, trials, law):
+def under_jax(rule, n, trials):
     """The rule's own code with jax.numpy, under vmap and scan. Its input is drawn beforehand, and
     nothing is scored."""
     function = type(rule).update
@@ -54,7 +54,7 @@ def under_jax(rule, n, trials, law):
     )
     start = jax.tree.map(lambda a: jnp.tile(a, (trials, 1, 1)), rule.start(n))
     rng, shape = np.random.default_rng(0), (SAMPLES, trials, n)
-    s = rng.laplace(size=shape) / 2**0.5 if law == "Laplace" else rng.choice([-1.0, 1], shape)
+    s = rng.choice([-1.0, 1], shape)
     x = jnp.asarray(s @ mild_mixture(n).T)
     run = jax.jit(
         lambda x: jax.lax.scan(lambda s, x: (jax.vmap(update)(s, x)[1], None), start, x)[0]
@@ -62,9 +62,9 @@ def under_jax(rule, n, trials, law):
     return lambda: jax.block_until_ready(run(x))
 
 
-def ours(rule, n, trials, law="binary", threads=THREADS):
-    study = {"mixing": mild_mixture(n), "sources": law, "samples": SAMPLES, "every": EVERY}
-    return lambda: cbss.sweep(rule, trials=trials, threads=threads, **study)
+def ours(rule, n, trials):
+    study = {"mixing": mild_mixture(n), "samples": SAMPLES, "every": EVERY}
+    return lambda: cbss.sweep(rule, trials=trials, threads=THREADS, **study)
 
 
 def main():
@@ -76,11 +76,10 @@ def main():
         report(f"EASI as a rule, N = {n}, rate against the built-in", built_in / rule, at_least=0.8)
 
     for rule in Infomax(), MultiUserCMA(), NonlinearPCA(), HeraultJutten():
-        law = "Laplace" if isinstance(rule, Infomax) else "binary"
         for n in 2, 3, 4, 8:
             trials, batches = 2**18 // n**2, (64, 512, 4096 // n)  # JAX gets its best batch
-            peers = [under_jax(rule, n, batch, law) for batch in batches]
-            mine, *theirs = race(ours(rule, n, trials, law), *peers, seconds=0.5)
+            peers = [under_jax(rule, n, batch) for batch in batches]
+            mine, *theirs = race(ours(rule, n, trials), *peers, seconds=0.5)
             rate, best = trials / mine, max(np.divide(batches, theirs))
             what, note = f"{type(rule).__name__}, N = {n}", f"{rate * SAMPLES / 1e6:.0f} M/s"
             report(f"{what}, against JAX", rate / best, at_least=10 if n <= 4 else 3, note=note)

@@ -3,12 +3,15 @@
 import io
 import itertools
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support.extras import require
+from .._support.threads import in_order, thread_count
 from .table_layout import COMMENT, GAPS, GROUPED, NUMBER, find_decimal, split
 
 pandas = require("pandas", "cli")
@@ -62,6 +65,39 @@ def _frame(
     return parse("\n".join(lines))
 
 
+def _frames(
+    file: TextIO,
+    first: int,
+    delimiter: str,
+    width: int,
+    decimal: str | None,
+    where: str,
+    labels: list[int],
+) -> Iterator[tuple[str, int, str, Any]]:
+    """Each block's text, first line number, decimal mark and frame. The first is parsed alone, so
+    that the caller can fill in `labels`, and the others on threads."""
+
+    def blocks(first: int, decimal: str | None) -> Iterator[tuple[str, int, str]]:
+        while text := plain(file.read(BLOCK) + file.readline()):
+            text = COMMENT.sub("", text) if "#" in text else text
+            text += "" if text.endswith("\n") else "\n"
+            if not decimal and "," in text and (delimiter != "," or '"' in text):
+                marked = (pair for pair in enumerate(text.split("\n"), first) if "," in pair[1])
+                sample = itertools.islice(marked, MARKED_LINES)
+                decimal = find_decimal({n: split(line, delimiter) for n, line in sample}, where)
+            yield text, first, decimal or "."
+            first += int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+
+    def parsed(block: tuple[str, int, str]) -> tuple[str, int, str, Any]:
+        text, first, mark = block
+        return *block, _frame(text, first, delimiter, width, mark, labels)
+
+    coming, threads = blocks(first, decimal), thread_count(None)
+    yield from map(parsed, itertools.islice(coming, 1))
+    with ThreadPoolExecutor(threads) as pool:
+        yield from in_order(pool, parsed, coming, 2 * threads)
+
+
 def _number(cell: str, decimal: str, grouped: bool) -> complex:
     """For what pandas left as text. Infinity stands for anything unreadable."""
     if cell in GAPS:
@@ -75,7 +111,7 @@ def _number(cell: str, decimal: str, grouped: bool) -> complex:
 
 
 def parse(
-    file: TextIO, first: int, delimiter: str, width: int, decimal: str | None, where: str
+    file: TextIO, start: int, delimiter: str, width: int, decimal: str | None, where: str
 ) -> tuple[NDArray, dict[int, tuple[int, str]], NDArray]:
     """The values, with inf where unreadable; each column's first such row and cell; and which rows
     hold only delimiters."""
@@ -84,14 +120,7 @@ def parse(
     unread, grouped = {}, decimal is not None
     ending: list[str] = []
     labels: list[int] = []
-    while text := plain(file.read(BLOCK) + file.readline()):
-        text = COMMENT.sub("", text) if "#" in text else text
-        text += "" if text.endswith("\n") else "\n"
-        if not decimal and "," in text and (delimiter != "," or '"' in text):
-            marked = (pair for pair in enumerate(text.split("\n"), first) if "," in pair[1])
-            sample = itertools.islice(marked, MARKED_LINES)
-            decimal = find_decimal({n: split(line, delimiter) for n, line in sample}, where)
-        frame = _frame(text, first, delimiter, width, decimal or ".", labels)
+    for text, first, mark, frame in _frames(file, start, delimiter, width, decimal, where, labels):
         columns = []
         for k, cells in frame.items():
             if k in labels:
@@ -100,7 +129,7 @@ def parse(
                 columns.append(cells.to_numpy(float))
             else:
                 codes, texts = pandas.factorize(cells)
-                known = [_number(str(t).strip(), decimal or ".", grouped) for t in texts]
+                known = [_number(str(t).strip(), mark, grouped) for t in texts]
                 columns.append(np.array([*known, np.nan])[codes])  # a gap's code is -1
             if k not in unread and (bad := np.isinf(columns[k])).any():
                 unread[k] = first + int(bad.argmax()), str(cells.iloc[bad.argmax()]).strip()
@@ -116,9 +145,8 @@ def parse(
             block[:, bare] = np.nan
         bare_rows.append(bare)
         if not blocks:  # a whole block of text settles it, which spares parsing every timestamp
-            labels = [k for k in unread if np.isinf(block[k, ~bare]).all()]
+            labels += [k for k in unread if np.isinf(block[k, ~bare]).all()]
         blocks.append(block)
-        first += len(frame)
         ending = text[-ENDING:].rstrip(delimiter + " \n").split("\n")
     if [bool(TOTAL.match(line)) for line in ending[-2:]] == [False, True]:
         raise ValueError(f"its last {where}, {ending[-1][:40]!r}, is a summary; remove it")

@@ -13,11 +13,12 @@ from .._support.progress import with_progress
 from .._support.whitening import standardised
 from ..matching.analysis import CLEAR, SAME, conventional, deviations
 from ..matching.separability import FEW, RELIABLE, from_leaks, partners
-from . import gaussian, screening, traps
+from . import gaussian, null_model, screening, traps
 from .likelihood import MOST_ROUNDS, Likelihood
 from .moments import covariance
 
 FINISHED = 1 - 0.5e-5  # the reliability of leaks at -50 dB, which no density would lower by much
+BEYOND_CHANCE = 0.9998  # a reliability that chance has not been seen to give
 PURE = 1e-9  # of a source's power is not predicted by its neighbours
 MOSTLY = 50  # a source's power, over that of the sensor noise that levelling leaves of it
 FEATURELESS = 0.05  # a correlation between neighbours, and a negentropy
@@ -235,6 +236,13 @@ def _change(y: NDArray, trusted: NDArray, by_power: bool, threads: int) -> tuple
     return _confirmed(ample[0], *found, trusted, threads) if ample and not by_power else found
 
 
+def _beyond_chance(W: NDArray, x: NDArray, reliability: NDArray) -> NDArray:
+    """x is unscreened, since the model would not survive the joins."""
+    if not ((reliability > RELIABLE) & (reliability < BEYOND_CHANCE)).any():
+        return reliability
+    return np.minimum(reliability, from_leaks(1.0 * null_model.unrefuted(W @ x.T)))
+
+
 def _is_pure(y: NDArray) -> NDArray:
     """Which outputs are bare tones or trends. They have no innovation to take a likelihood of."""
     at, around = standardised(y[:, 1:-1]), standardised(y[:, :-2] + y[:, 2:])
@@ -254,10 +262,13 @@ def refined(start: Sources, by_power: bool, read: Callable[[], NDArray], threads
     if rest.sum() < 2:
         return start
     y, overall = screening.outputs(start.components[rest], x), covariance(x.T, start.components)
+    few = x if len(rest) <= FEW else None
     del x  # an excerpt is twice the size of y
     change, reliability = np.eye(len(rest), dtype=overall.dtype), start.reliability.copy()
     change[np.ix_(rest, rest)], reliability[rest] = _change(y, reliability[rest], by_power, threads)
     W, A = change @ start.components, start.mixing @ np.linalg.inv(change)
+    if few is not None:
+        reliability = _beyond_chance(W, few, reliability)
     W, A, order = conventional(W, A, deviations(change, overall))
     dtype = start.components.dtype
     return start._replace(

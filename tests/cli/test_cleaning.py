@@ -211,7 +211,7 @@ def test_a_blink_that_spans_two_sources_goes_whole():
     x = np.c_[BRAIN, BRAIN[:, 0]] + np.outer(BLINKS, [200, 90, 30, 5, 0, 99])
     np.save("x.npy", x + np.outer(late / late.std(), [15, 0, 9, 0, 0, -30]))
     cbss(f"separate x.npy -o y.npy --rate {RATE} --remove-like 0")
-    assert_blinks_are_gone(np.load("y.npy")[:, :5])
+    assert (np.load("y.npy")[:, :5] - BRAIN).std(0).max() < 3  # the second source alone has 15
 
 
 def test_options_may_be_repeated():

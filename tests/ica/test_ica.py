@@ -290,3 +290,11 @@ def test_bad_input_names_its_cause_and_loses_nothing(x, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(x)
     assert index_db(model, A) < -25
+
+
+@pytest.mark.parametrize(("pole", "samples"), [(0.9, 500), (0.99, 2000)])
+def test_slow_gaussians_of_one_spectrum_are_never_called_reliable(pole, samples):
+    for seed in range(20):
+        s = coloured(np.random.default_rng(seed).normal(size=(samples, 2)), pole, pole)
+        with pytest.warns(cbss.SeparabilityWarning):
+            cbss.ICA().fit(s @ A[:2, :2].T)
