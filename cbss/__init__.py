@@ -28,6 +28,8 @@ _MODULES = {
     "reference": "reference",
     "rules": "rules",
     "Rule": "rules.rule",
+    "FixedPoint": "rules.fixed.separator",
+    "shortest_words": "rules.fixed.search",
     "load": "loading",
     "match_correlations": "matching.descent",
     "match_two_frames": "matching.descent",
@@ -55,6 +57,8 @@ if TYPE_CHECKING:
     from .lab.run.tune import tune
     from .loading import load
     from .matching.descent import match_correlations, match_two_frames
+    from .rules.fixed.search import shortest_words
+    from .rules.fixed.separator import FixedPoint
     from .rules.rule import Rule
 else:
 
@@ -80,6 +84,7 @@ __all__ = [
     "DivergenceError",
     "Drift",
     "Fading",
+    "FixedPoint",
     "FrameAccumulator",
     "Jump",
     "Modulated",
@@ -106,6 +111,7 @@ __all__ = [
     "reference",
     "rules",
     "separation_index",
+    "shortest_words",
     "sweep",
     "tune",
 ]

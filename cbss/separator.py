@@ -247,6 +247,10 @@ class Separator(ABC):
             from .rules.stored import class_of
 
             return class_of(description)
+        if "in fixed point" in description:
+            from .rules.fixed import separator
+
+            return separator.class_of(description)
         return cls.classes[description["class"]]
 
     def save(self, path: storage.PathLike) -> None:

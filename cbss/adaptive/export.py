@@ -36,9 +36,13 @@ cbss_status {name}_start(cbss_separator *separator) {{
 """
 
 
-def c_source(stages: list[Stage], name: str) -> str:
+def require_identifier(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError(f"name must be a C identifier, not {name!r}")
+
+
+def c_source(stages: list[Stage], name: str) -> str:
+    require_identifier(name)
     head = "/* A warm start, exported by cbss. */\n"
     head += "".join(f"#include <{header}.h>\n" for header in ("assert", "math", "string"))
     names = [f"{name}_subspace", name][2 - len(stages) :]

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..rules.fixed.program import FixedProgram
 from . import easi, ns, online_ica, pws  # noqa: F401  (defining a recursion registers it)
+from .fixed import Fixed
 from .recursion import Recursion
 from .rule import Traced
 from .subspace import Reduced, Subspace
@@ -20,6 +22,8 @@ def start(
     if isinstance(method, str):
         channels = int(stage[0, 0])
         recursion = Recursion.by_method[method](channels, dtype, settings)
+    elif isinstance(method, FixedProgram):
+        channels, recursion = method.channels, Fixed(method, settings.shape[1])
     else:
         channels, recursion = method.channels, Traced(method, settings)
     return recursion if channels == sensors else Reduced(Subspace(sensors, dtype, stage), recursion)

@@ -70,7 +70,9 @@ def _run_task(study: Study) -> Tally:
     totals, histograms = [], []
     for t, (s, A, x) in enumerate(channel):
         y = receiver.step(x) if is_recursion else receiver.step(x, t, A)
-        if word[0]:
+        if study.is_fixed:
+            values[Total.SATURATED] += receiver.saturated
+        elif word[0]:
             matrices = receiver.coefficients()
             values[Total.SATURATED] += np.any([saturates(matrix, *word) for matrix in matrices], 0)
             for matrix in matrices:

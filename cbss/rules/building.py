@@ -16,6 +16,8 @@ from .._support.kernels import instruction_set
 from .._support.storage import replacing
 from ..errors import RuleError
 from .c_code import Printer, function, stores
+from .fixed import hosting
+from .fixed.program import FixedProgram
 from .operations import needed
 from .program import Program
 
@@ -42,7 +44,8 @@ DRIVERS = {
     "stream": ('#include "core/method.h"\ntypedef scalar_word word;', "DEFINE_METHOD(rule)"),
     "sweep": (
         '#define CBSS_LANES\n#include "sweep/kernel.h"',
-        "DEFINE_KERNELS(rule)\nconst lane_method cbss_rule = LANE_METHOD(rule, CBSS_CHANNELS);",
+        "DEFINE_KERNELS(rule)\n"
+        "const lane_method cbss_rule = LANE_METHOD(rule, CBSS_CHANNELS, {saturations});",
     ),
 }
 
@@ -83,10 +86,27 @@ def _method(program: Program, name: str, results: list[tuple[str, int]]) -> str:
     return "\n".join([*pieces, function(head, arrays + calls)])
 
 
-def source(program: Program, driver: str) -> str:
-    first = len(program.settings)
-    entries = program.channels * len(program.output)
+def _definitions(program: Program) -> list[str]:
+    first, entries = len(program.settings), program.channels * len(program.output)
     matrix, means = program.demixing[:entries], program.demixing[entries:]
+    step = stores("out", program.output) + stores("state", program.update, first)
+    return [
+        *Printer(program.real_dtype).functions(program.nodes),
+        _method(program, "start", stores("state", program.start, first)),
+        _method(program, "step", step),
+        _method(program, "demixing", stores("matrix", matrix) + stores("means", means)),
+    ]
+
+
+def source(program: Program | FixedProgram, driver: str) -> str:
+    if isinstance(program, FixedProgram):
+        fields, definitions = (
+            hosting.fields(program),
+            hosting.definitions(program, driver == "sweep"),
+        )
+    else:
+        fields, definitions = _fields(program), _definitions(program)
+    saturations = "rule_saturations" if isinstance(program, FixedProgram) else "NULL"
     return "\n".join(
         [
             "#define CBSS_TYPE",
@@ -95,17 +115,10 @@ def source(program: Program, driver: str) -> str:
             f"#define CBSS_CHANNELS {program.channels}",
             f"#define CBSS_OUTPUTS {program.outputs}",
             "#define CBSS_METHODS(X) X(rule)",
-            f"#define CBSS_FIELDS_rule(FIELD, GROUP, n, parts) {_fields(program)}",
+            f"#define CBSS_FIELDS_rule(FIELD, GROUP, n, parts) {fields}",
             DRIVERS[driver][0],
-            *Printer(program.real_dtype).functions(program.nodes),
-            _method(program, "start", stores("state", program.start, first)),
-            _method(
-                program,
-                "step",
-                stores("out", program.output) + stores("state", program.update, first),
-            ),
-            _method(program, "demixing", stores("matrix", matrix) + stores("means", means)),
-            DRIVERS[driver][1],
+            *definitions,
+            DRIVERS[driver][1].format(saturations=saturations),
             "",
         ]
     )
@@ -148,8 +161,9 @@ def _compile(command: list[str], text: str, target: Path) -> None:
         ) from None
 
 
-def _library(program: Program, driver: str, instructions: str) -> ctypes.CDLL:
-    level = "-O2" if len(program.nodes) <= LONGEST else "-O1"
+def _library(program: Program | FixedProgram, driver: str, instructions: str) -> ctypes.CDLL:
+    size = len(program.steps if isinstance(program, FixedProgram) else program.nodes)
+    level = "-O2" if size <= LONGEST else "-O1"
     compiler = shlex.split(os.environ.get("CC") or "cc")
     command = [*compiler, level, *FLAGS, *flags.INSTRUCTION_SETS[instructions]]
     text, machine = source(program, driver), [platform.system(), platform.machine()]
@@ -163,7 +177,7 @@ def _library(program: Program, driver: str, instructions: str) -> ctypes.CDLL:
         raise RuleError(f"cannot load a build: {error}. Delete it, or set CBSS_CACHE") from None
 
 
-def descriptor(program: Program, driver: str) -> int:
+def descriptor(program: Program | FixedProgram, driver: str) -> int:
     """The address of its cbss_method or lane_method, which stays good until the process ends."""
     key = program.digest, driver, instruction_set()
     with _lock:

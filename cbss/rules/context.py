@@ -13,12 +13,14 @@ from ..errors import RuleError
 from .graph import Graph
 
 LIBRARIES = ("numpy", "scipy", "cbss", "contextlib")
+TRACED = ("cbss.rules.baselines", "cbss.rules.fixed.published", "cbss.reference.")  # as if a user's
+HELPERS = "cbss.reference.arithmetic"  # whose lines would tell nothing
 _local = threading.local()
 
 
 def is_users(namespace: dict[str, Any]) -> bool:
     module = namespace.get("__name__", "")
-    return module.partition(".")[0] not in LIBRARIES or module == f"{__package__}.baselines"
+    return module.partition(".")[0] not in LIBRARIES or module.startswith(TRACED)
 
 
 class Trace:
@@ -32,7 +34,9 @@ class Trace:
     def follow_user(self) -> None:
         """Notes the user's line, for comments in the C."""
         frame = sys._getframe()
-        while frame.f_back and not is_users(frame.f_globals):
+        while frame.f_back and (
+            not is_users(frame.f_globals) or frame.f_globals.get("__name__") == HELPERS
+        ):
             frame = frame.f_back
         self.graph.line = linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()
 

@@ -61,16 +61,16 @@ class PlainPrinter(Printer):
         ]
 
 
-def _members(names: list[str]) -> list[str]:
+def members(names: list[str]) -> list[str]:
     """The last underscore keeps them apart from C's keywords and macros."""
-    members: list[str] = []
+    found: list[str] = []
     for name in names:
         plain = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_")[:40]
         member = f"{plain if plain[:1].isalpha() else f'v{plain}'}_"
-        while member in members:
-            member = f"{member[:-1]}{len(members)}_"
-        members.append(member)
-    return members
+        while member in found:
+            member = f"{member[:-1]}{len(found)}_"
+        found.append(member)
+    return found
 
 
 def c_source(program: Program, state: NDArray, name: str, title: str) -> str:
@@ -78,10 +78,10 @@ def c_source(program: Program, state: NDArray, name: str, title: str) -> str:
     printer, count = PlainPrinter(program.real_dtype, name), len(program.settings)
     real, slots = printer.real, [slot for slot in program.slots if slot.reals]
     shapes = [()] * count + [(*s.shape, *[2] * (s.kind in ("count", "complex"))) for s in slots]
-    members = _members([*program.settings, *(slot.name for slot in slots)])
+    fields = members([*program.settings, *(slot.name for slot in slots)])
     places = [
         member + "".join(f"[{k}]" for k in index)
-        for member, shape in zip(members, shapes)
+        for member, shape in zip(fields, shapes)
         for index in np.ndindex(shape)
     ]
 
@@ -102,7 +102,7 @@ def c_source(program: Program, state: NDArray, name: str, title: str) -> str:
     entries = program.channels * outputs
     declared = [
         f"    {real} {member}{''.join(f'[{k}]' for k in shape)};"
-        for member, shape in zip(members, shapes)
+        for member, shape in zip(fields, shapes)
     ]
     values = [
         f".{place} = {printer.literal(value)}," for place, value in zip(places, state.tolist())

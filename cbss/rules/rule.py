@@ -255,7 +255,8 @@ class Rule(Adaptive):
         """
         with self._lock:
             *subspace, own = self._started().stages
-            first = library_export.c_source(subspace, f"{name}_subspace")  # it checks the name
+            library_export.require_identifier(name)
+            first = library_export.c_source(subspace, f"{name}_subspace")
             source = export.c_source(self._stage().program, own.state, name, type(self).__name__)
             return f"{first}\n{source}" if subspace else source
 

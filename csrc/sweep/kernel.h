@@ -31,6 +31,7 @@ typedef struct {
     size_t (*state_size)(size_t n); /* in reals */
     void (*start)(size_t n, real *state);
     mask (*round_coefficients)(size_t n, const real format[2], real *state);
+    real (*take_saturations)(real *state); /* samples since it was last asked; or null */
     kernel kernels[4];
 } lane_method;
 
@@ -69,11 +70,12 @@ typedef struct {
     }
 
 #define LIST_KERNEL(name, N) {N, PASTE(name, _advance_, N), PASTE(name, _demixing_, N)},
-#define LANE_METHOD(name, channels)                                                             \
-    {                                                                                           \
-        {CBSS_SETTINGS(name), channels, OUTPUTS(0)}, name##_size, name##_start, name##_round, { \
-            SWEEP_SIZES(LIST_KERNEL, name)                                                      \
-        }                                                                                       \
+#define LANE_METHOD(name, channels, take_saturations)                                         \
+    {                                                                                         \
+        {CBSS_SETTINGS(name), channels, OUTPUTS(0)}, name##_size, name##_start, name##_round, \
+            take_saturations, {                                                               \
+            SWEEP_SIZES(LIST_KERNEL, name)                                                    \
+        }                                                                                     \
     }
 
 #endif

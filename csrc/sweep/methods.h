@@ -8,7 +8,7 @@
 
 CBSS_METHODS(DEFINE_KERNELS)
 
-#define LIST_METHOD(name) LANE_METHOD(name, 0),
+#define LIST_METHOD(name) LANE_METHOD(name, 0, NULL),
 static const lane_method lane_methods[] = {CBSS_METHODS(LIST_METHOD)};
 
 static inline const kernel *find_kernel(const lane_method *method, size_t n) {

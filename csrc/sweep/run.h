@@ -51,7 +51,9 @@ static inline void advance(const pack *p, size_t n, size_t m, size_t at, size_t 
     }
     p->kernel->advance(n, p->groups, all->state, p->work,
                        staged ? all->z + at * n : all->x + at * m, all->y + at * n, count);
-    if (p->plan->rounds_coefficients)
+    if (p->method->take_saturations)
+        FOR(g, p->groups) *all[g].saturated += p->method->take_saturations(all[g].state);
+    else if (p->plan->rounds_coefficients)
         FOR(g, p->groups) {
             const real *format = all[g].conditions + CBSS_COEFFICIENT_STEP;
             *all[g].saturated += when(p->method->round_coefficients(n, format, all[g].state), ONE);
@@ -63,6 +65,7 @@ static inline size_t run_tile(const pack *p, size_t n, size_t m, size_t t, size_
                               size_t point) {
     const cbss_plan *plan = p->plan;
     const bool is_recursion = plan->receiver == CBSS_RECURSION;
+    const bool counts_saturation = plan->rounds_coefficients || p->method->take_saturations;
     for (size_t from = t; t < end;) {
         const size_t due = point + 1 < p->points ? (point + 1) * plan->every : plan->samples;
         size_t stop = due < end ? due : end;
@@ -73,7 +76,7 @@ static inline size_t run_tile(const pack *p, size_t n, size_t m, size_t t, size_
         t = stop;
         if (plan->measures_outputs && (t == end || !is_recursion))
             measure_outputs(p, n, m, from, t), from = t;
-        if (plan->rounds_coefficients && (t == due || t == end)) tally_saturation(p, point);
+        if (counts_saturation && (t == due || t == end)) tally_saturation(p, point);
         if (t < due) continue;
         scores found;
         FOR(g, p->groups) {

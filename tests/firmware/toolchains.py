@@ -80,6 +80,18 @@ CORTEX_M4 = Target(
         "-kernel",
     ],
 )
+CORTEX_M3 = Target(
+    [
+        "arm-none-eabi-gcc",
+        "-O3",
+        "-fno-math-errno",
+        "-mcpu=cortex-m3",
+        "-mthumb",
+        "-mfloat-abi=soft",
+    ],
+    CORTEX_M4.linking,
+    [word.replace("an386", "an385") for word in CORTEX_M4.runner],
+)
 ARM64 = Target(["aarch64-linux-gnu-gcc", "-O2", "-fno-math-errno"], ["-static"], ["qemu-aarch64"])
 CLANG = Target(["clang", "-std=c11", "-pedantic", "-O1"], [], [])
 SANITIZED = Target(

@@ -58,6 +58,10 @@ def is_adaptive(contender: Any) -> bool:
     return hasattr(contender, "method_for")
 
 
+def is_fixed(contender: Any) -> bool:
+    return hasattr(contender, "method_in")
+
+
 def is_batch(contender: Any) -> bool:
     return hasattr(contender, "fit") and not is_adaptive(contender)
 
@@ -76,6 +80,8 @@ def settings_of(contender: Any) -> dict[str, Any]:
 
 def with_settings(contender: Any, **settings: Any) -> Any:
     """A copy. If it has scikit-learn's `get_params`, that is unfitted."""
+    if is_fixed(contender):  # it takes the settings of the separator inside too
+        return type(contender)(**settings_of(contender)).set_params(**settings)
     if hasattr(contender, "get_params"):
         return type(contender)(**settings_of(contender) | settings)
     changed = copy.deepcopy(contender)

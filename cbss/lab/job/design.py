@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..._support import checks
 from . import conditions, contenders, full_scale, scenario_axes
-from .contenders import ORACLES, Batch, Oracle, Receiver, is_adaptive, is_batch
+from .contenders import ORACLES, Batch, Oracle, Receiver, is_adaptive, is_batch, is_fixed
 from .mixtures import sampled
 from .scenario import Scenario, sample_count, study_of
 from .study import Study
@@ -144,6 +144,8 @@ class Design:
             return [separator.kind]
         if is_adaptive(separator) and hasattr(separator, "method"):
             return [separator.method]
+        if is_fixed(separator):
+            return self._in_fixed_point(separator)
         own, methods = set(_setting_names(separator)), []
         traced: dict[tuple[Any, ...], list[Any]] = {}
         for key, cell in self._cells():
@@ -153,6 +155,21 @@ class Design:
             programs = traced.setdefault(size, [])
             methods.append(Batch(each) if is_batch(each) else self._program(each, size, programs))
         return methods[:1] if all(method is methods[0] for method in methods) else methods
+
+    def _in_fixed_point(self, separator: Any) -> list[Any]:
+        """Each cell has formats of its own. Without a grid, the separator is left with them."""
+        own, methods = set(separator.setting_names()), []
+        if math.prod(map(len, self.grid.values())) > MAX_BUILDS:
+            raise ValueError(f"each cell is a build in fixed point, and the limit is {MAX_BUILDS}")
+        whole = {key: self._study(base, separator) for key, base in self._bases.items()}
+        ranges: dict[Any, dict[Any, Any]] = {key: {} for key in whole}
+        for k, (key, cell) in enumerate(self._cells()):
+            settings = {name: cell[name] for name in cell if name in own}
+            each = contenders.with_settings(separator, **settings) if self.grid else separator
+            methods.append(
+                each.method_in(whole[key].part(slice(k, k + 1), slice(None)), ranges[key])
+            )
+        return methods
 
     def _program(self, rule: Any, size: tuple[int, int, np.dtype], programs: list[Any]) -> Any:
         """One of those that were traced for this size, or else a new one."""
@@ -215,7 +232,7 @@ class Design:
         if getattr(separator, "n_sources", None) not in (None, n):
             raise ValueError(f"n_sources is {separator.n_sources}, but mixing has {n} columns")
         if is_adaptive(separator):
-            for name in separator.setting_names():
+            for name in () if is_fixed(separator) else separator.setting_names():
                 default = getattr(separator, name)
                 settings[name] = self._encoded(name, default, separator.encode_setting)
             receiver, memory = (
@@ -224,7 +241,9 @@ class Design:
             )
         else:
             receiver = Receiver.FITTED if is_batch(separator) else ORACLES[separator.kind]
-        columns = conditions.columns(n, memory, self._effects(base, is_adaptive(separator)))
+        columns = conditions.columns(
+            n, memory, self._effects(base, is_adaptive(separator) and not is_fixed(separator))
+        )
         return replace(
             base,
             receiver=receiver,

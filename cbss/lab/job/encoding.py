@@ -58,7 +58,7 @@ def _decode(value: Any, arrays: dict[str, NDArray]) -> Any:
         return value
     if "array" in value:
         return arrays[value["array"]]
-    if "programs" in value:
+    if "programs" in value or "in fixed point" in value:
         return Separator.class_of(value)(**value["settings"])
     if "absent" in value:
         return Absent(str(value["absent"]), **value["settings"])

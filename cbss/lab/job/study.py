@@ -43,6 +43,10 @@ class Study:
         return self.noisy or self.symbol_errors
 
     @property
+    def is_fixed(self) -> bool:
+        return hasattr(self.method, "input_format")
+
+    @property
     def rounds_coefficients(self) -> bool:
         return bool(self.conditions[:, Condition.COEFFICIENT_STEP].any())
 

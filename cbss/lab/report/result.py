@@ -253,7 +253,9 @@ class SweepResult:
         return self._shaped(np.concatenate(scales))[()]
 
     def _warn_of_saturation(self) -> None:
-        if "saturated" in self.curve_names and (worst := self.steady_state("saturated").max()):
+        """In fixed point some saturation is by design, and the table shows it."""
+        rounds = self._per_cell(lambda study: study.rounds_coefficients)
+        if rounds.any() and (worst := (self.steady_state("saturated") * rounds).max()):
             warnings.warn(
                 f"coefficients were held at their full scale in up to {worst:.2%} of the late "
                 "samples, so this shows more than the word length; see `saturated`, and raise "
@@ -281,7 +283,8 @@ class SweepResult:
             "sinr_db": study.noisy,
             "symbol_error_rate": study.symbol_errors,
             "bit_error_rate": study.symbol_errors and is_new,
-            "saturated": is_new and any(s.rounds_coefficients for s in self._design.studies),
+            "saturated": is_new
+            and any(s.rounds_coefficients or s.is_fixed for s in self._design.studies),
         }
         return ["mean", "standard_error", "separated", *(k for k in optional if optional[k])]
 

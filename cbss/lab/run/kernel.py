@@ -119,6 +119,14 @@ def _tally(study: Study, arrays: dict[str, Any]) -> Tally:
     return Tally.of(add_pairwise(arrays["totals"]), histograms, arrays["last_index"], study.trials)
 
 
+def drawn(study: Study) -> NDArray:
+    """What the sensors deliver, (trials, samples, sensors), in a study of one cell."""
+    unheard = replace(study, receiver=Receiver.MMSE, settings=study.settings[:, :0])
+    x = np.empty((len(study.trials), study.samples, study.sensors), study.dtype)
+    _run(unheard, _arrays(unheard, GO_ON) | {"drawn": x})
+    return x
+
+
 def with_fits(study: Study, stop: bytes | bytearray = GO_ON) -> Study:
     """A study of an estimator, with its matrices. C draws the trials for that, and again to score
     them."""
@@ -126,10 +134,10 @@ def with_fits(study: Study, stop: bytes | bytearray = GO_ON) -> Study:
         return study
     step, fitted = max(1, min(MOST_DRAWN // (study.samples * study.sensors), BATCH)), []
     for first in range(0, len(study.trials), step):
-        some = replace(study.part(slice(None), slice(first, first + step)), receiver=Receiver.MMSE)
-        x = np.empty((len(some.trials), study.samples, study.sensors), study.dtype)
-        _run(some, _arrays(some, GO_ON) | {"drawn": x})
-        fitted.append(study.method.fitted(x, len(study.laws), some.trials, study.points, stop))
+        some = study.part(slice(None), slice(first, first + step))
+        fitted.append(
+            study.method.fitted(drawn(some), len(study.laws), some.trials, study.points, stop)
+        )
     return replace(study, fitted=np.concatenate(fitted), fitted_every=study.every)
 
 

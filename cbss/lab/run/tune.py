@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..._support import checks, text
 from ...adaptive.settings import LEAST
-from ..job.contenders import is_adaptive
+from ..job.contenders import is_adaptive, with_settings
 from ..report.result import SweepResult
 from .sweep import sweep
 
@@ -65,7 +65,7 @@ def tune(
     steps = [name for name in separator.setting_names() if name.endswith(("step", "halving"))]
     others = [name for name in separator.setting_names() if type(getattr(separator, name)) is float]
     steps = steps or (["memory"] if hasattr(separator, "memory") else others)
-    if not (best := {name: separator.get_params().get(name) for name in settings or steps}):
+    if not (best := {name: getattr(separator, name, None) for name in settings or steps}):
         raise ValueError("the separator has no settings to tune")
     for name, value in best.items():
         if not value or value < 0:
@@ -80,6 +80,6 @@ def tune(
         winner = np.lexsort([OBJECTIVES["area"](result).ravel(), np.ravel(score(result))])[0]
         position = np.unravel_index(winner, [len(factors)] * len(grid))
         best = {name: float(values[k]) for (name, values), k in zip(grid.items(), position)}
-    tuned = type(separator)(**separator.get_params() | best)
+    tuned = with_settings(separator, **best)
     fresh = sweep(tuned, trials=trials, seed=(seed + 1) % 2**64, **options)
     return Tuned(tuned, float(score(fresh)), fresh)

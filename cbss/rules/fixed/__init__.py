@@ -1,0 +1,1 @@
+"""Bit-true fixed point, from the graph of a rule."""
