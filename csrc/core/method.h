@@ -72,7 +72,8 @@ static void run_frozen(const cbss_method *method, size_t n, real *state, real *w
         FOR(i, HELD) held[i] = state[i];                                                       \
         FOR(t, count)                                                                          \
             name##_step(N, HELD > 1 ? held : state, work, x + t * N, y + t * OUTPUTS(N));      \
-        FOR(i, HELD) state[i] = held[i];                                                       \
+        if (HELD > 1)                                                                          \
+            FOR(i, HELD) state[i] = held[i];                                                   \
     }
 
 #define DEFINE_ANY_SIZE(name)                                                                      \

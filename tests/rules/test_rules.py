@@ -219,3 +219,14 @@ def test_a_long_graph_is_built_in_pieces():
     x = mixed(30, 10)
     np.testing.assert_allclose(Clipped().process(x), in_numpy(Clipped(), x)[0])
     assert_sweeps_match(Clipped(), mixing=mild_mixture(10), trials=20, samples=10)
+
+
+def test_a_large_state_with_no_settings_carries_over_between_blocks():
+    class Summing(cbss.Rule):
+        def start(self, n):
+            return {"sums": np.zeros(200), "B": np.eye(n)}
+
+        def update(self, state, x):
+            return x, state | {"sums": state["sums"] + 1}
+
+    assert set(Summing().partial_fit(mixed(3, 2)).partial_fit(mixed(4, 2)).state_["sums"]) == {7}

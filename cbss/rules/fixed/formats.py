@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support import checks
-from ..operations import LEAVES, gives, operands
+from ..operations import LEAVES, Node, gives, operands
 from ..program import Program
 from .specialising import step_of
 
 MOST_BITS, MOST_FRACTION = 32, 200
 PASSING = ("add", "subtract", "negative", "pick", "larger", "smaller")
 NOISE_MARGIN = 16
+WHOLE = 2.0**52  # adding it and taking it away again is how a graph rounds to a whole number
 NEAR_ONE = 0.25, 4.0  # a factor within these keeps the other's digits, as forgetting does
 
 
@@ -81,6 +82,15 @@ def _carriers(program: Program, ranges: NDArray) -> set[int]:
     return {k for k in step if sources[k] & targets[k]}
 
 
+def rounded_operand(nodes: tuple[Node, ...], k: int) -> int | None:
+    """If a node is (a + WHOLE) - WHOLE, that a."""
+    name, *given = nodes[k]
+    if name != "subtract" or nodes[given[1]] != ("constant", WHOLE):
+        return None
+    inner, *terms = nodes[given[0]]
+    return sum(terms) - given[1] if inner == "add" and given[1] in terms else None
+
+
 def _sizes(program: Program, largest: NDArray, wide: set[int]) -> list[float]:
     """A term of one narrow sum gets that sum's size. More digits would be rounded away, and which
     terms are large depends on the solution that a run happens to find."""
@@ -142,6 +152,7 @@ class Words:
         for k in step:
             name = nodes[k][0]
             noise[k] = _noise(name, [(noise[a], sizes[a]) for a in operands(nodes[k])])
+            noise[k] *= rounded_operand(nodes, k) is None
             if sizes[k] * NOISE_MARGIN < noise[k]:  # in floating point it all but cancels
                 sizes[k] = NOISE_MARGIN * noise[k]
             if k not in self.rows and name not in LEAVES and gives(nodes[k]) == "r":

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..operations import FUNCTIONS, OPERATIONS, gives
 from ..program import Program
-from .formats import Format, Words, fitting
+from .formats import Format, Words, fitting, rounded_operand
 from .integers import TESTS, WIDEST, Integers
 from .program import FixedProgram
 from .specialising import step_of
@@ -18,7 +18,6 @@ from .specialising import step_of
 ALIGNED = ("add", "subtract", "larger", "smaller", "pick", "less", "less_equal", "equal")
 MOST_SEGMENTS = 12  # bits of a table's index
 CHECKED = 4  # points in each segment at which its error is taken
-WHOLE = 2.0**52  # adding it and taking it away again is how a graph rounds to a whole number
 
 
 class Word(NamedTuple):
@@ -124,22 +123,11 @@ class Lowering:
         rise = integers.shifted(integers.apply("multiply", slope, within), rest, self.to_nearest)
         return Word(integers.apply("add", base, rise), format.fraction)
 
-    def _rounded_operand(self, k: int) -> int | None:
-        """The a of (a + WHOLE) - WHOLE."""
-        nodes = self.program.nodes
-        name, *given = nodes[k]
-        if name == "subtract" and nodes[given[1]] == ("constant", WHOLE):
-            total = nodes[given[0]]
-            return (
-                sum(total[1:]) - given[1] if total[0] == "add" and given[1] in total[1:] else None
-            )
-        return None
-
     def _exact(self, k: int) -> Word:
         (name, *given), integers = self.program.nodes[k], self.integers
         row = self.words.rows.get(k)
         format = Format(32, 0) if row is None else self.words.table[row].format
-        if (operand := self._rounded_operand(k)) is not None:
+        if (operand := rounded_operand(self.program.nodes, k)) is not None:
             a = self._operand(operand, 32)
             return Word(integers.shifted(a.step, a.fraction, True), 0) if a.fraction > 0 else a
         bits = max(format.bits, self.words.bits)

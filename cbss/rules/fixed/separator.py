@@ -341,11 +341,12 @@ class FixedPoint(Adaptive):
             if self._calibration is None:
                 return {}
             traced, found = self._calibration
-            graph = np.frombuffer(json.dumps(traced.as_data()).encode(), np.uint8)
+            graph = np.frombuffer(json.dumps([traced.as_data(), traced.lines]).encode(), np.uint8)
             return super()._export() | {"graph": graph, "ranges": found}
 
     def _restore(self, arrays: dict[str, NDArray]) -> None:
-        traced, found = Program.from_data(json.loads(arrays["graph"].tobytes())), arrays["ranges"]
+        (data, lines), found = json.loads(arrays["graph"].tobytes()), arrays["ranges"]
+        traced = dataclasses.replace(Program.from_data(data), lines=tuple(map(str, lines)))
         if found.shape != (2, len(self._specialised(traced).nodes)):
             raise ValueError("its ranges do not fit its graph")
         self._calibration = traced, found.astype(float)
