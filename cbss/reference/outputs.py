@@ -17,21 +17,26 @@ LOUDEST, LONGEST_SUM = 256, 4096
 
 
 class Outputs:
-    """With the first matrix of a recursion, gains go straight across each tile. With None, each
-    sample has its own."""
+    """With the first matrix of a recursion, gains go straight across each leg: a tile, or a part
+    of one along which the mixture goes straight. With None, each sample has its own."""
 
     def __init__(self, study: Study, channel: Channel, B: NDArray | None) -> None:
         self.study, self.channel, self.is_recursion = study, channel, B is not None
-        self.earlier = None if B is None else op.product(B, channel.mixtures.first)
+        self.earlier_B, self.earlier_A = None if B is None else B.copy(), channel.mixtures.first
         shape = len(study.laws), len(SourceTotal), len(study.trials)
         self.sums, self.wide_sums = np.zeros(shape, study.powers.dtype), np.zeros(shape)
         self.waiting: list[tuple[int, NDArray, NDArray]] = []
 
+    def _starts_leg(self, t: int) -> bool:
+        drift, spacing = self.study.course.drift, self.study.course.spacing
+        bends = t % spacing == 0 if spacing else t in (drift.start, drift.stop)
+        return bends or t % TILE == 0 or t == self.study.samples or not self.is_recursion
+
     def _receptions(self, B: NDArray, A: NDArray) -> tuple[NDArray, ...]:
         """For each source: its output, 1 over that's power, and its gain there before and now."""
         C = op.product(B, A)
-        earlier = self.earlier if self.is_recursion and self.earlier is not None else C
-        self.earlier = C
+        earlier = C if self.earlier_B is None else op.product(self.earlier_B, self.earlier_A)
+        self.earlier_B = B.copy() if self.is_recursion else None
         powers = op.power(C)
         noises = self.channel.noise_power * op.transposed(op.power(B))
         per_power = 1 / op.total(
@@ -71,15 +76,18 @@ class Outputs:
 
     def take(self, t: int, s: NDArray, y: NDArray, A: NDArray, receiver: Any) -> Iterator[NDArray]:
         """Takes a sample. Yields the columns from SYMBOLS_SQUARED on, for each finished point."""
+        if not self.waiting:
+            self.earlier_A = A
         self.waiting.append((t, s, y))
-        if self.is_recursion and (t + 1) % TILE and t + 1 < self.study.samples:
+        if not self._starts_leg(t + 1):
             return
         output, per_power, before, now = self._receptions(receiver.demixing(), A)
-        scalar = self.sums.dtype.type
-        slope, waiting = (1 / scalar(t % TILE + 1)) * (now - before), self.waiting
-        self.waiting = []
-        for t, s, y in waiting:
-            gain = before + scalar(t % TILE) * slope
+        scalar, course = self.sums.dtype.type, self.study.course
+        waiting, self.waiting = self.waiting, []
+        length = max(len(waiting) - bool(course.spacing or course.drift.stop), 1)
+        slope = (1 / scalar(length)) * (now - before)
+        for k, (t, s, y) in enumerate(waiting):
+            gain = before + scalar(k) * slope
             self._measure(t, s, np.take_along_axis(y, output, 0), gain, per_power)
             is_point = (t + 1) % self.study.every == 0 or t + 1 == self.study.samples
             if is_point or (t + 1) % LONGEST_SUM == 0:

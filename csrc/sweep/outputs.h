@@ -1,7 +1,8 @@
 /* Compares the outputs with the sources: the power of their errors, and wrong decisions.
  *
  * Blind separation leaves order, gain and phase open. They are taken from the true mixture at both
- * ends of every tile, wherever the points may lie, and the gain goes straight between the two.
+ * ends of every leg, wherever the points may lie, and the gain goes straight between the two. A leg
+ * is a tile, or a part of one along which the mixture goes straight.
  */
 #ifndef CBSS_OUTPUTS_H
 #define CBSS_OUTPUTS_H
@@ -43,9 +44,27 @@ static inline void find_receptions(const pack *p, size_t n, size_t m, const grou
     copy(n * n, p->C, own->earlier_C);
 }
 
-/* Adds the samples from `first` up to `end` of a tile of `length` to the sums of source k. */
+/* Starts a leg at sample t, in a tile that has its `end`. Returns the end of the leg. */
+static inline size_t start_leg(const pack *p, size_t n, size_t m, size_t t, size_t end) {
+    const cbss_plan *plan = p->plan;
+    if (plan->receiver != CBSS_RECURSION) return t + 1;
+    if (!plan->measures_outputs || !varies(plan)) return end;
+    FOR(g, p->groups) {
+        move_mixture(plan, p->group + g, m * n, t);
+        find_transfer(p, n, m, p->group + g);
+        copy(n * n, p->C, p->group[g].earlier_C);
+    }
+    const size_t spacing = plan->knot_spacing;
+    const size_t bend = spacing                ? (t / spacing + 1) * spacing
+                        : t < plan->drift_from ? plan->drift_from
+                                               : plan->drift_until;
+    return t < bend && bend < end ? bend : end;
+}
+
+/* Adds the samples from `first` up to `end` of a tile to the sums of source k. The gain goes from
+ * one end to the other in `length` samples from `start`. */
 static inline void measure_source(const pack *p, size_t n, const group *own, size_t k, size_t first,
-                                  size_t end, size_t length) {
+                                  size_t end, size_t start, size_t length) {
     const reception r = own->receptions[k];
     const cbss_law law = p->buffers->laws[k];
     const bool decides = p->plan->counts_symbols && law.bits && !law.period;
@@ -53,7 +72,7 @@ static inline void measure_source(const pack *p, size_t n, const group *own, siz
     real *kept = own->sums + k * CBSS_SOURCE_TOTALS, sums[CBSS_SOURCE_TOTALS];
     FOR(i, CBSS_SOURCE_TOTALS) sums[i] = kept[i];
     for (size_t t = first; t < end; t++) {
-        const num gain = add(r.from, scale(splat(K(t)), slope));
+        const num gain = add(r.from, scale(splat(K(t - start)), slope));
         num y = own->y[t * n], sent = own->s[t * n + k];
         for (size_t i = 1; i < n; i++) y = pick_num(r.output == K(i), own->y[t * n + i], y);
         const num wanted = mul(gain, sent);
@@ -104,9 +123,10 @@ static inline void tally_outputs(const pack *p, size_t n, size_t point) {
     FOR(i, n * CBSS_SOURCE_TOTALS * RUNS) p->run_sums[i] = 0;
 }
 
-/* Measures the samples from number t up to `end`, which lie in one tile and have just been run. */
+/* Measures the leg from sample t up to `end`, which has just been run. */
 static inline void measure_outputs(const pack *p, size_t n, size_t m, size_t t, size_t end) {
-    const size_t every = p->plan->every, first = t / TILE * TILE;
+    const size_t every = p->plan->every, first = t / TILE * TILE, start = t - first;
+    const size_t length = end - t - (varies(p->plan) && end - t > 1); /* the mixture's last step */
     FOR(g, p->groups) {
         move_mixture(p->plan, p->group + g, m * n, end - 1);
         find_receptions(p, n, m, p->group + g);
@@ -114,7 +134,7 @@ static inline void measure_outputs(const pack *p, size_t n, size_t m, size_t t, 
     for (size_t point = t / every; t < end; point++) {
         const size_t due = (point + 1) * every, stop = due < end ? due : end;
         FOR(g, p->groups)
-            FOR(k, n) measure_source(p, n, p->group + g, k, t - first, stop - first, end - first);
+            FOR(k, n) measure_source(p, n, p->group + g, k, t - first, stop - first, start, length);
         t = stop;
         const bool is_point = t == due || t == p->plan->samples;
         if (is_point || t % LONGEST_SUM == 0) widen_sums(p, n);

@@ -63,16 +63,16 @@ static inline size_t run_tile(const pack *p, size_t n, size_t m, size_t t, size_
                               size_t point) {
     const cbss_plan *plan = p->plan;
     const bool is_recursion = plan->receiver == CBSS_RECURSION;
-    for (size_t from = t; t < end;) {
+    for (size_t from = t, leg_end = t; t < end;) {
+        if (t == leg_end) from = t, leg_end = start_leg(p, n, m, t, end);
         const size_t due = point + 1 < p->points ? (point + 1) * plan->every : plan->samples;
-        size_t stop = due < end ? due : end;
-        if (plan->rounds_coefficients || !is_recursion) stop = t + 1;
+        size_t stop = due < leg_end ? due : leg_end;
+        if (plan->rounds_coefficients) stop = t + 1;
         if (is_recursion) advance(p, n, m, t % TILE, stop - t);
         else
             FOR(g, p->groups) receive(p, n, m, g, t);
         t = stop;
-        if (plan->measures_outputs && (t == end || !is_recursion))
-            measure_outputs(p, n, m, from, t), from = t;
+        if (plan->measures_outputs && t == leg_end) measure_outputs(p, n, m, from, t);
         if (plan->rounds_coefficients && (t == due || t == end)) tally_saturation(p, point);
         if (t < due) continue;
         scores found;

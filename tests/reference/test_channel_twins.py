@@ -13,6 +13,7 @@ SCENES = {
     "knots": {"mixing": cbss.Varying(KNOTS, 9), "sources": "4-PAM", "powers": [2, 0.5]},
     "carriers": {"mixing": KNOTS[0, 0], "sources": "QPSK", "carrier_offsets": [0.01, -0.3]},
     "exact": {"mixing": cbss.Jump(cbss.RandomMixing(3, exact=True), np.eye(3), 40)},
+    "drift": {"mixing": cbss.Drift(KNOTS[0, 0], -KNOTS[0, 1], 37, 70)},
     "saturating": {"mixing": KNOTS[0, 0], "coefficient_bits": 9, "coefficient_full_scale": 1},
 }
 

@@ -30,6 +30,25 @@ def test_sinr_is_that_of_the_outputs(study):
     np.testing.assert_allclose(sinr, 10 * np.log10(found), atol=0.4)
 
 
+@pytest.mark.parametrize(
+    "mixing",
+    [
+        lambda t: F * np.exp(0.06j * t),
+        cbss.Jump(F, -F, 1610),
+        cbss.Jump(F, F[:, ::-1], 1610),
+        cbss.Fading(2, 4, 4e-3),
+    ],
+)
+def test_sinr_follows_a_mixture_that_changes_quickly(mixing):
+    result = cbss.sweep(cbss.EASI(step=0.002), mixing=mixing, sources="QPSK", snr_db=80, trials=1)
+    run = result.replay(0)
+    overall = run.demixing[1499:-1] @ run.mixing[1500:]
+    shares = abs(overall) ** 2 / (abs(overall) ** 2).sum(2, keepdims=True)
+    signal = shares.max(1).mean()
+    expected = 10 * np.log10(signal / (1 - signal))
+    assert result.steady_state("sinr_db") == pytest.approx(expected, abs=0.3)
+
+
 def test_the_measures_of_the_outputs_do_not_depend_on_every():
     study = {"mixing": F, "sources": "16-QAM", "snr_db": 18, "trials": 50, "symbol_errors": True}
     results = [cbss.sweep(cbss.EASI(), every=every, **study) for every in (1, 20, 500, 2000)]
