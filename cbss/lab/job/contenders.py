@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..._support import checks
 
+FIRST_TRIALS = 32  # if all their fits fail, the fault is not in the draws; no task has fewer
 SIZES = ("n_sources", "n_components")  # the settings by which estimators take the number of sources
 
 
@@ -105,27 +107,46 @@ class Batch:
     def _model(self, x: NDArray, sources: int, trial: int) -> NDArray:
         estimator = self._fresh(sources, x.shape[1], trial)
         estimator.fit(x.copy())
+        if not hasattr(estimator, "components_"):
+            raise TypeError(f"{name_of(estimator)} must leave its demixing matrix in components_")
         B = np.asarray(estimator.components_)
+        if np.iscomplex(B).any() and not np.iscomplexobj(x):
+            raise ValueError("its components_ are complex, so give the sweep a complex dtype")
+        if not B.any(-1).all():
+            raise ArithmeticError("an output is silent")
         if B.shape != (sources, x.shape[1]):
             raise ValueError(f"its components_ have the shape {B.shape}, not {sources, x.shape[1]}")
         mean = getattr(estimator, "mean_", None)
         return np.concatenate([B.T.ravel(), np.zeros(x.shape[1]) if mean is None else mean])
 
     def fitted(
-        self, x: NDArray, sources: int, trials: range, points: NDArray, stop: Any = b"\0"
+        self,
+        draws: Iterable[NDArray],
+        sources: int,
+        trials: range,
+        points: NDArray,
+        stop: Any = b"\0",
     ) -> NDArray:
-        """(trials, points, B by columns and the mean), from x, (trials, samples, sensors). A fit
-        that fails gives NaN. If all do, with all their samples, the fault is not in the draws."""
-        found = np.full((len(x), len(points), (sources + 1) * x.shape[2]), np.nan, x.dtype)
-        failures = []
+        """(trials, points, B by columns and the mean), from each trial's (samples, sensors). A fit
+        that fails gives NaN, unless those of all the first trials do, with all their samples."""
+        found, failures, first = [], 0, range(min(FIRST_TRIALS, len(trials)))
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # the index tells how each fit came out
-            for row, signals, trial in zip(found, x, trials):
-                for model, count in () if stop[0] else zip(row, points):
+            for x, trial in zip(draws, trials):
+                found.append(np.full((len(points), (sources + 1) * x.shape[1]), np.nan, x.dtype))
+                for model, count in () if stop[0] else zip(found[-1], points):
                     try:
-                        model[:] = self._model(signals[:count], sources, trial)
-                    except (ValueError, ArithmeticError) as error:
-                        failures += [error] * int(count == points[-1])
-        if len(failures) == len(x) and trials.start == 0 and isinstance(failures[0], ValueError):
-            raise ValueError(f"{name_of(self.estimator)} cannot be fitted: {failures[0]}")
-        return found
+                        model[:] = self._model(x[:count], sources, trial)
+                    except ArithmeticError:
+                        continue
+                    except NotImplementedError:
+                        raise
+                    except (ValueError, RuntimeError) as error:
+                        failures += trial in first and count == points[-1]
+                        if failures == len(first):
+                            raise self._unfit(error) from error
+        return np.array(found)
+
+    def _unfit(self, error: Exception) -> ValueError:
+        reason = str(error).partition("\n")[0]
+        return ValueError(f"{name_of(self.estimator)} cannot be fitted: {reason}; it is {self}")

@@ -1,6 +1,7 @@
 """Runs a study in C, on the calling thread."""
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -119,18 +120,24 @@ def _tally(study: Study, arrays: dict[str, Any]) -> Tally:
     return Tally.of(add_pairwise(arrays["totals"]), histograms, arrays["last_index"], study.trials)
 
 
+def drawn(study: Study) -> Iterator[NDArray]:
+    """What the sensors deliver in each trial of one cell, (samples, sensors)."""
+    step = max(1, min(MOST_DRAWN // (study.samples * study.sensors), BATCH))
+    for first in range(0, len(study.trials), step):
+        some = study.part(slice(None), slice(first, first + step))
+        some = replace(some, receiver=Receiver.MMSE, settings=some.settings[:, :0])
+        x = np.empty((len(some.trials), study.samples, study.sensors), study.dtype)
+        _run(some, _arrays(some, GO_ON) | {"drawn": x})
+        yield from x
+
+
 def with_fits(study: Study, stop: bytes | bytearray = GO_ON) -> Study:
     """A study of an estimator, with its matrices. C draws the trials for that, and again to score
     them."""
     if study.receiver != Receiver.FITTED or study.fitted is not None:
         return study
-    step, fitted = max(1, min(MOST_DRAWN // (study.samples * study.sensors), BATCH)), []
-    for first in range(0, len(study.trials), step):
-        some = replace(study.part(slice(None), slice(first, first + step)), receiver=Receiver.MMSE)
-        x = np.empty((len(some.trials), study.samples, study.sensors), study.dtype)
-        _run(some, _arrays(some, GO_ON) | {"drawn": x})
-        fitted.append(study.method.fitted(x, len(study.laws), some.trials, study.points, stop))
-    return replace(study, fitted=np.concatenate(fitted), fitted_every=study.every)
+    fitted = study.method.fitted(drawn(study), len(study.laws), study.trials, study.points, stop)
+    return replace(study, fitted=fitted, fitted_every=study.every)
 
 
 def run_task(study: Study, stop: bytes | bytearray = GO_ON, trace: NDArray | None = None) -> Tally:

@@ -79,3 +79,31 @@ def test_the_published_form_is_a_separator(tmp_path):
     x = cbss.sweep(cbss.NS(), **STUDY | {"mixing": [[1, 0.5], [0.2, 1], [1, 1]]}).replay(0)
     cbss.CorrelationMatching.as_published(n_sources=2).fit(x.inputs).save(tmp_path / "model")
     assert cbss.separation_index(cbss.load(tmp_path / "model").components_ @ x.mixing[0]) < 0.03
+
+
+class Fixed:
+    """Fails on trials that start with a negative sample, if it has an error to fail with."""
+
+    def __init__(self, matrix=((1, 0), (0, 1)), error=None):
+        self.matrix, self.error = matrix, error
+
+    def fit(self, x):
+        if self.error and x[0, 0] < 0:
+            raise self.error("no convergence")
+        if self.matrix:
+            self.components_ = np.array(self.matrix)
+
+
+@pytest.mark.parametrize("error", [ValueError, RuntimeError])
+def test_a_failure_costs_only_its_trial(error, monkeypatch):
+    monkeypatch.setattr("cbss.lab.run.kernel.MOST_DRAWN", 1)  # as for long trials
+    sources = np.ones((3, 8, 2)) * np.reshape([-1, 1, 1], (3, 1, 1))
+    assert cbss.sweep(Fixed(error=error), mixing=np.eye(2), sources=sources, trials=3).diverged == 1
+
+
+def test_unusable_components():
+    assert cbss.sweep(Fixed([[0, 0], [0, 0]]), **STUDY).diverged == 5
+    with pytest.raises(ValueError, match="complex dtype"):
+        cbss.sweep(Fixed([[1j, 0], [0, 1j]]), **STUDY)
+    with pytest.raises(TypeError, match="components_"):
+        cbss.sweep(Fixed(None), **STUDY)
