@@ -14,15 +14,17 @@ from ..._support.extras import require
 from ...errors import SaturationWarning
 from ..job import encoding
 from ..job.conditions import Condition
+from ..job.contenders import is_adaptive
 from ..job.design import Design
 from ..job.revisions import MEASURED_SINCE, repeats
 from ..job.study import Study
 from . import bands, plots
-from .bound import cramer_rao
+from .bound import cramer_rao, has_bound
 from .replay import Replay, replay
 from .totals import BIN_EDGES, BINS, SourceTotal, Tally, Total, column_count, from_version_1
 
 TABLE_ROWS = 24
+WIDEST_LATE = 0.4  # the share of the samples that may still stand for their last quarter
 RATES = {
     "symbol_error_rate": (SourceTotal.WRONG_SYMBOLS, Total.SYMBOLS_SQUARED),
     "bit_error_rate": (SourceTotal.WRONG_BITS, Total.BITS_SQUARED),
@@ -31,9 +33,10 @@ OF_OUTPUTS = ["sinr_db", *RATES]
 BANDED = ["mean", "median", "separated", *RATES]
 NEEDS = {
     "median": "quantiles=True",
-    "sinr_db": "snr_db",
+    "sinr_db": "snr_db, which is inf for no noise",
     **dict.fromkeys(RATES, "symbol_errors=True"),
     "saturated": "coefficient_bits",
+    "cramer_rao_bound": "a steady real mixture of Laplace sources",
 }
 
 
@@ -58,6 +61,20 @@ class SweepResult:
     @property
     def _late(self) -> NDArray:
         return self.samples > 0.75 * self.samples[-1]
+
+    def _late_spans(self) -> NDArray:
+        """The points whose sums lie mostly in the last quarter of the samples, and the last."""
+        middles = self.samples - self._spans / 2
+        late = middles >= min(0.75 * self.samples[-1], middles[-1])
+        share = self._spans[late].sum() / self.samples[-1]
+        if share > WIDEST_LATE and any(map(is_adaptive, self.separators.values())):
+            warnings.warn(
+                f"the points lie so far apart that the outputs' steady state takes in {share:.0%} "
+                "of the samples, and so perhaps convergence; make `every` a quarter of the "
+                "samples or less",
+                stacklevel=3,
+            )
+        return late
 
     def _shaped(self, values: NDArray) -> NDArray:
         return values.reshape(self._design.shape + values.shape[1:])
@@ -235,7 +252,7 @@ class SweepResult:
         checks.one_of(curve, "a curve of the outputs", OF_OUTPUTS)
         if self._version < MEASURED_SINCE:
             raise ValueError("this result does not hold the sources apart; run the sweep again")
-        return self._of_outputs(curve, False, self._late if steady else None)
+        return self._of_outputs(curve, False, self._late_spans() if steady else None)
 
     @property
     def saturated(self) -> NDArray:
@@ -255,9 +272,9 @@ class SweepResult:
     def _warn_of_saturation(self) -> None:
         if "saturated" in self.curve_names and (worst := self.steady_state("saturated").max()):
             warnings.warn(
-                f"coefficients were held at their full scale in up to {worst:.2%} of the late "
-                "samples, so this shows more than the word length; see `saturated`, and raise "
-                "coefficient_full_scale",
+                f"coefficients were held at their full scale in up to {100 * worst:.3g}% of the "
+                "late samples, so this shows more than the word length; see `saturated`, and "
+                "raise coefficient_full_scale",
                 SaturationWarning,
                 stacklevel=3,
             )
@@ -282,6 +299,7 @@ class SweepResult:
             "symbol_error_rate": study.symbol_errors,
             "bit_error_rate": study.symbol_errors and is_new,
             "saturated": is_new and any(s.rounds_coefficients for s in self._design.studies),
+            "cramer_rao_bound": any(map(has_bound, self._design.studies)),
         }
         return ["mean", "standard_error", "separated", *(k for k in optional if optional[k])]
 
@@ -293,7 +311,7 @@ class SweepResult:
     def steady_state(self, curve: str = "mean") -> NDArray:
         """The average of a curve over the last quarter of the samples."""
         if curve in OF_OUTPUTS and self._version >= MEASURED_SINCE:
-            return self._of_outputs(curve, True, self._late)
+            return self._of_outputs(curve, True, self._late_spans())
         return self.curve(curve)[..., self._late].mean(-1)
 
     def samples_to(self, level_db: float, curve: str = "mean") -> NDArray:
@@ -332,6 +350,7 @@ class SweepResult:
         if "bit_error_rate" in self.curve_names:
             columns["BER"] = self.steady_state("bit_error_rate"), ".2e"
         if "saturated" in self.curve_names:
+            columns["full scale"] = self.coefficient_full_scale, "g"
             columns["saturated"] = self.steady_state("saturated"), ".2%"
         cells = itertools.islice(itertools.product(*self.grid.values()), rows)
         lines = [

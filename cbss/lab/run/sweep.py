@@ -16,6 +16,7 @@ from ..report.result import SweepResult
 from ..report.totals import Collector, Tally
 from . import tasks
 from .checkpoint import Checkpoint
+from .clipping import warn_of_clipping
 from .kernel import run_slice, run_task
 from .scheduling import Slicer, tallies_in_order
 
@@ -94,6 +95,8 @@ def sweep(
     the result depend on none of these.
     """
     design = Design(separator, grid, scenario)
+    if "adc_full_scale" not in scenario | design.grid:
+        warn_of_clipping(design)
     studies, has_fits = design.studies, any(map(is_batch, design.separators.values()))
     workers = EXECUTOR_WORKERS if executor and threads is None else thread_count(threads)
     if has_fits and not executor and threads is None:

@@ -102,3 +102,36 @@ def test_a_summary_against_an_axis():
     )
     assert len(result.plot_against("sources", result.samples_to(-3)).lines) == 3
     plt.close("all")
+
+
+def test_the_steady_state_keeps_to_the_last_quarter_or_says_so():
+    study = {"mixing": F, "sources": "16-QAM", "samples": 801, "trials": 50, "symbol_errors": True}
+    fine, coarse, whole = (
+        cbss.sweep(cbss.EASI(), every=every, snr_db=20, **study) for every in (1, 201, 801)
+    )
+    rate = fine.steady_state("symbol_error_rate")
+    assert coarse.steady_state("symbol_error_rate") == coarse.symbol_error_rate[-1]
+    assert coarse.symbol_error_rate[-1] == pytest.approx(rate, rel=0.02)
+    with pytest.warns(UserWarning, match="100% of the samples"):
+        whole.steady_state("symbol_error_rate")
+
+
+def test_a_jammer_that_clips_the_converters_is_noticed():
+    study = {"mixing": F, "sources": "QPSK", "adc_bits": 12, "trials": 2, "samples": 100}
+    with pytest.warns(cbss.SaturationWarning, match="adc_full_scale"):
+        cbss.sweep(cbss.EASI(), grid={"powers": [[1, 1], [1, 100]]}, **study)
+    cbss.sweep(cbss.EASI(), powers=[1, 100], adc_full_scale=4, **study)
+    cbss.sweep(cbss.EASI(), **study)
+
+
+def test_plots_pair_their_lines_and_leave_out_exact_ones():
+    methods, grid = [cbss.ICA(), cbss.Oracle("zero-forcing")], {"snr_db": [10, 20]}
+    result = cbss.sweep(methods, mixing=F, sources="Laplace", grid=grid, trials=2, every=2000)
+    ax = result.plot()
+    assert ax.get_ylim()[0] > -100
+    assert ax.get_legend().texts[-1].get_text().endswith("(exact)")
+    styles = [(line.get_color(), line.get_linestyle(), line.get_marker()) for line in ax.lines]
+    assert styles == [(colour, dashes, "o") for dashes in ("-", "--") for colour in ("C0", "C1")]
+    bound = result.plot("cramer_rao_bound").lines[0].get_ydata()
+    assert bound == pytest.approx(10 * np.log10(4 / 3 / 2000))
+    plt.close("all")
