@@ -52,7 +52,9 @@ def paper(output: Path, trials: int, seed: int, speech: tuple[Path, Path] | None
     output.mkdir(parents=True, exist_ok=True)
     cases = macchi_moreau.run(trials, seed)
     study = choi_choi.study(min(trials, STUDY_TRIALS), seed)
-    table = "\n\n".join([macchi_moreau.table(cases), choi_choi.table(experiment), study.table()])
+    table = "\n\n".join(
+        [macchi_moreau.table(cases), choi_choi.table(experiment), choi_choi.study_table(study)]
+    )
     figures = {f"macchi-moreau-{case.figure}": macchi_moreau.draw(case) for case in cases}
     figures |= {f"choi-choi-{k}": f for k, f in enumerate(choi_choi.draw(experiment), 1)}
     figures["choi-choi-study"] = choi_choi.draw_study(study)

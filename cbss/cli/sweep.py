@@ -20,6 +20,10 @@ from .common import ADAPTIVE, FOLDER, force_option, parse_matrix, refuse_to_over
 from .fitting import BATCH
 
 MOST_CURVES = 20
+CHANNELS = {
+    "random": ["sources", "sensors", "condition"],
+    "fading": ["sources", "sensors", "doppler", "k_factor"],
+}
 METHODS = {
     **ADAPTIVE,
     **BATCH,
@@ -35,6 +39,16 @@ def _value(text: str) -> Any:
         raise ValueError(f"{text!r} is not a number") from None
 
 
+def _setting(text: str) -> Any:
+    """A word stands for itself, as in estimate=demixing."""
+    try:
+        return _value(text)
+    except ValueError:
+        if text.strip()[:1].isalpha():
+            return text.strip()
+        raise
+
+
 def _assignments(texts: tuple[str, ...]) -> dict[str, list[Any]]:
     found = {}
     for text in texts:
@@ -42,7 +56,11 @@ def _assignments(texts: tuple[str, ...]) -> dict[str, list[Any]]:
         if not equals:
             raise ValueError(f"{text!r} must look like step=0.001,0.002")
         name = name.strip().replace("-", "_")
-        found[name] = list(map(str.strip if name == "sources" else _value, values.split(",")))
+        if name in found:
+            raise ValueError(f"{name} is given twice; list its values with commas")
+        if name in ("mixing", "powers", "carrier_offsets"):
+            raise ValueError(f"a grid over {name} needs cbss.sweep, in Python")
+        found[name] = list(map(str.strip if name == "sources" else _setting, values.split(",")))
     return found
 
 
@@ -60,11 +78,29 @@ def _separator(text: str) -> Any:
 
 
 def _mixing(text: str, is_complex: bool) -> Any:
-    if text.startswith("random:"):
-        return cbss.RandomMixing(_value(text.removeprefix("random:")), complex=is_complex)
-    if text.startswith("fading:"):
-        return cbss.Fading(*map(_value, text.removeprefix("fading:").split(",")))
-    return parse_matrix(text)
+    kind, _, numbers = text.partition(":")
+    if kind not in CHANNELS:
+        return parse_matrix(text)
+    values = list(map(_value, numbers.split(",")))
+    if len(values) > len(CHANNELS[kind]):
+        raise ValueError(f"{kind} takes at most {','.join(CHANNELS[kind]).upper()}")
+    fields = dict(zip(CHANNELS[kind], values))
+    if kind == "fading":
+        return cbss.Fading(**fields)
+    return cbss.RandomMixing(**fields, complex=is_complex)
+
+
+def _numbers(text: str | None) -> list[float] | None:
+    return None if text is None else list(map(_value, text.split(",")))
+
+
+def _error_plot(result: Any) -> Any:
+    """Against the SNR, or else the last axis; with too many lines for that, a heat map."""
+    axes = [name for name in result.grid if name != "separator"]
+    axis = "snr_db" if "snr_db" in axes else next(reversed(axes), None)
+    if np.size(result.diverged) > MOST_CURVES * (len(result.grid[axis]) if axis else 1):
+        return result.plot_heatmap("bit_error_rate")
+    return result.plot_against(axis, "bit_error_rate") if axis else result.plot("bit_error_rate")
 
 
 @click.command()
@@ -79,8 +115,11 @@ def _mixing(text: str, is_complex: bool) -> Any:
 @click.option(
     "--mixing",
     default="1,0.6;0.4,1",
-    help="Rows of a matrix, random:N, or fading:SOURCES,SENSORS,DOPPLER.",
+    help="Rows of a matrix, random:SOURCES,SENSORS,CONDITION or "
+    "fading:SOURCES,SENSORS,DOPPLER,K_FACTOR. All after SOURCES is optional.",
 )
+@click.option("--powers", help="One for each source, with commas.")
+@click.option("--carrier-offsets", help="One for each source, in cycles a sample.")
 @click.option("--grid", multiple=True, help="An axis, as in snr_db=10,20. May be repeated.")
 @click.option("--trials", type=float, default=1000, metavar="COUNT")
 @click.option("--samples", type=float, default=2000, metavar="COUNT")
@@ -89,11 +128,11 @@ def _mixing(text: str, is_complex: bool) -> Any:
 @click.option("--dtype", default="float64", help="A complex one makes random mixtures complex.")
 @click.option("--snr-db", type=float)
 @click.option("--adc-bits", type=int)
-@click.option("--adc-full-scale", default=4.0)
+@click.option("--adc-full-scale", type=float, help="By default 4.")
 @click.option("--coefficient-bits", type=int)
 @click.option("--coefficient-full-scale", type=float, help="By default it is made to fit.")
 @click.option("--quantiles", is_flag=True)
-@click.option("--symbol-errors", is_flag=True)
+@click.option("--symbol-errors", is_flag=True, help="Also draws the bit error rate, as errors.png.")
 @click.option("--threads", type=int)
 @click.option("--checkpoint", type=click.Path(dir_okay=False), help="Resume from this file.")
 @click.option(
@@ -115,8 +154,10 @@ def sweep(
 ) -> None:
     """Run a Monte-Carlo study."""
     require("matplotlib", "cli")
-    table, saved, plot = (output / name for name in ("table.txt", "result.npz", "plot.png"))
-    refuse_to_overwrite([table, saved, plot], force)
+    names = ["table.txt", "result.npz", "plot.png"] + ["errors.png"] * options["symbol_errors"]
+    table, saved, plot, *errors = paths = [output / name for name in names]
+    refuse_to_overwrite(paths, force)
+    options |= {name: _numbers(options[name]) for name in ("powers", "carrier_offsets")}
     separators, axes = {text: _separator(text) for text in method}, _assignments(grid)
     matrix = _mixing(mixing, np.dtype(options["dtype"]).kind == "c")
     output.mkdir(parents=True, exist_ok=True)
@@ -125,11 +166,13 @@ def sweep(
         sources=sources.split(",") if "," in sources else sources,
         mixing=matrix,
         grid=axes,
-        **options,
+        **{name: value for name, value in options.items() if value is not None},
     )
     result.save(saved)
     with replacing(table) as path:
         path.write_text(result.table() + "\n", encoding="utf-8")
     draw = result.plot if np.size(result.diverged) <= MOST_CURVES else result.plot_heatmap
     save_figure(draw().figure, plot)
-    click.echo(f"{result}\n\nWrote {table.name}, {saved.name} and {plot.name} to {output}")
+    for path in errors:
+        save_figure(_error_plot(result).figure, path)
+    click.echo(f"{result}\n\nWrote {', '.join(names[:-1])} and {names[-1]} to {output}")

@@ -85,9 +85,23 @@ def study(trials: int, seed: int) -> SweepResult:
 
 def draw_study(result: SweepResult) -> Figure:
     figure = Figure(figsize=(9, 4.5), layout="constrained")
-    result.plot_against("n_frames", "median", figure.subplots())
+    axes = result.plot_against("n_frames", "median", figure.subplots())
+    axes.set(xlabel=f"frames in {SAMPLES:,} samples", ylabel="median separation index (dB)")
+    axes.set_xticks(STUDY_FRAMES)
     figure.suptitle(f"Choi and Choi's mixture over {result.trials} draws of the sources")
     return figure
+
+
+def study_table(result: SweepResult) -> str:
+    medians = text.decibels(result.median[..., -1])
+    rows = [
+        [name, snr, *(f"{value:.1f}" for value in medians[i, :, j])]
+        for j, snr in enumerate(STUDY_SNRS)
+        for i, name in enumerate(result.separators)
+    ]
+    header = ["method", "SNR dB", *(f"{frames} frames" for frames in STUDY_FRAMES)]
+    title = f"Choi and Choi's mixture: median index in dB over {result.trials} draws"
+    return f"{title}\n\n{text.table(header, rows)}"
 
 
 def table(experiment: Experiment) -> str:

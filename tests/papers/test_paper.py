@@ -25,3 +25,10 @@ def test_choi_and_choi(folder):
     lines = (folder / "results.txt").read_text().splitlines()
     (line,) = (line for line in lines if line.strip().startswith("mixing matrix, orthogonal  "))
     assert float(line.split()[-2]) < -20
+
+
+def test_the_study_of_choi_and_chois_mixture(folder):
+    assert (folder / "choi-choi-study.png").exists()
+    rows = [line.split() for line in (folder / "results.txt").read_text().splitlines()[-6:]]
+    paper, ours = (float(row[-1]) for row in rows if row[-5] == "20")
+    assert ours < paper - 10 < -25

@@ -21,6 +21,7 @@ MAX_CELLS = 100_000
 MAX_BUILDS = 256  # of one rule; each takes the compiler a second or so
 MAX_VALUES = 10_000_000  # cells x points
 MAX_HISTOGRAMS = 200_000  # cells x points, with quantiles
+MAX_FITTED = 2**28  # samples x sensors
 BATCH_POINTS = 4  # by default, since each takes a fit
 
 Grid = Mapping[str, Iterable[Any]]
@@ -72,6 +73,8 @@ class Design:
         self.separators = _named(separators)
         self.several = isinstance(separators, Mapping | list | tuple)
         self.scenes: dict[str, dict[Any, Any]] = {}  # the grid's mixtures and the like, by label
+        if not isinstance(grid, Mapping | None):
+            raise TypeError("grid must map names to lists, as in {'snr_db': [10, 20]}")
         self.grid = {name: self._axis(name, values) for name, values in (grid or {}).items()}
         self.axes = ({"separator": list(self.separators)} if self.several else {}) | self.grid
         self.shape = tuple(map(len, self.axes.values()))
@@ -95,14 +98,27 @@ class Design:
         values = list(itertools.islice(values, MAX_CELLS + 1)) if is_list else []
         if not values:
             raise ValueError(f"the grid needs a list of values for {name!r}")
-        if any(map(callable, values)):
-            raise TypeError(f"a grid cannot hold functions; give a dict of separators for {name!r}")
+        if any(callable(value) or isinstance(value, np.ndarray | dict) for value in values):
+            raise TypeError(
+                f"a grid cannot hold functions, arrays or dicts for {name!r}; give a dict of "
+                "separators"
+            )
         return [value.item() if isinstance(value, np.generic) else value for value in values]
 
     def _scenario(self, settings: Mapping[str, Any]) -> Scenario:
         """That of the first cell, with functions of time turned into matrices."""
         first = {name: next(iter(scenes.values())) for name, scenes in self.scenes.items()}
+        for name, value in settings.items():
+            checks.one_of(name, "an argument of sweep", Scenario.__annotations__)
+            if name in conditions.NAMES and np.ndim(value):
+                raise ValueError(f"{name} must be a finite number; a list goes in `grid`")
+        if "mixing" not in {**settings, **first}:
+            raise TypeError("sweep needs `mixing`: a matrix, cbss.RandomMixing(2) or the like")
         scenario = Scenario(**{**settings, **first})
+        if not any(map(is_adaptive, self.separators.values())) and (
+            scenario.coefficient_bits is not None or "coefficient_bits" in self.grid
+        ):
+            raise ValueError("coefficient_bits rounds only the matrices of adaptive separators")
         samples = sample_count(scenario)
         if "mixing" in self.scenes:
             self.scenes["mixing"] = {
@@ -123,6 +139,12 @@ class Design:
                 raise ValueError(
                     f"the result would hold {values:,} points (cells x samples / every); "
                     f"the limit is {limit:,}{' with quantiles' * study.quantiles}, so raise `every`"
+                )
+            drawn = study.samples * study.sensors
+            if drawn > MAX_FITTED and any(map(is_batch, self.separators.values())):
+                raise ValueError(
+                    f"a batch method would hold {drawn:,} values (samples x sensors) for each fit; "
+                    f"the limit is {MAX_FITTED:,}"
                 )
         if len({study.samples for study in bases.values()}) > 1:
             raise ValueError("the sources on the grid differ in length; give `samples`")

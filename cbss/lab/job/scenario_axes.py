@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,8 @@ def _described(value: Any) -> str | None:
         return f"{type(value).__name__}({', '.join(shown)})"
     if value is None or np.isscalar(value):
         return text.short(value)
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        value = value.tolist()
     if isinstance(value, list | tuple) and all(np.ndim(item) == 0 for item in value):
         return ", ".join(str(_described(item)) for item in value)
     return None
@@ -42,24 +45,21 @@ def labelled(name: str, values: Any, most: int) -> dict[Any, Any]:
         return {}
     values = list(itertools.islice(values, most))
     labels = list(map(_described, values))
-    if (
-        all(labels)
-        and len(set(labels)) == len(labels)
-        and max(map(len, map(str, labels)), default=0) <= LONGEST_LABEL
-    ):
-        return dict(zip(labels, values))
-    return {f"{name} {k}": value for k, value in enumerate(values, 1)}
+    counts = Counter(labels)
+    return {
+        label if label and counts[label] == 1 and len(label) <= LONGEST_LABEL else f"{name} {k}": v
+        for k, (label, v) in enumerate(zip(labels, values), 1)
+    }
+
+
+def _same(a: Any, b: Any) -> bool:
+    if not dataclasses.is_dataclass(a):
+        return not dataclasses.is_dataclass(b) and np.array_equal(a, b)
+    return type(a) is type(b) and all(map(_same, vars(a).values(), vars(b).values()))
 
 
 def label_of(value: Any, scenes: dict[Any, Any]) -> Any:
     """That of the scene that is equal to the value; else the value is taken for a label."""
     if np.isscalar(value):
         return value
-    for label, scene in scenes.items():
-        if (
-            repr(scene) == repr(value)
-            if dataclasses.is_dataclass(scene)
-            else np.array_equal(scene, value)
-        ):
-            return label
-    return repr(value)
+    return next((label for label, scene in scenes.items() if _same(scene, value)), repr(value))

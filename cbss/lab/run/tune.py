@@ -57,6 +57,8 @@ def tune(
     """
     if options.get("checkpoint"):
         raise ValueError("tune runs several sweeps, so it cannot share one checkpoint")
+    if "grid" in options:
+        raise ValueError("tune makes its own grid; call it once for each cell of yours")
     if not is_adaptive(separator):
         raise TypeError("tune takes an adaptive separator; for others, sweep a grid of settings")
     if not callable(objective):
@@ -65,7 +67,10 @@ def tune(
     steps = [name for name in separator.setting_names() if name.endswith(("step", "halving"))]
     others = [name for name in separator.setting_names() if type(getattr(separator, name)) is float]
     steps = steps or (["memory"] if hasattr(separator, "memory") else others)
-    if not (best := {name: separator.get_params().get(name) for name in settings or steps}):
+    names = [settings] if isinstance(settings, str) else list(settings or steps)
+    for name in names:
+        checks.one_of(name, "a setting to tune", separator.get_params())
+    if not (best := {name: separator.get_params()[name] for name in names}):
         raise ValueError("the separator has no settings to tune")
     for name, value in best.items():
         if not value or value < 0:
@@ -76,8 +81,13 @@ def tune(
             for name, value in best.items()
         }
         result = sweep(separator, grid=grid, trials=trials, seed=seed, **options)
+        scores, areas = np.ravel(score(result)), OBJECTIVES["area"](result).ravel()
+        if scores.shape != areas.shape:
+            raise ValueError(
+                "the objective must give one number for each cell, as steady_state does"
+            )
         # Ties, such as cells that never reach the level, go to the lower curve.
-        winner = np.lexsort([OBJECTIVES["area"](result).ravel(), np.ravel(score(result))])[0]
+        winner = np.lexsort([areas, scores])[0]
         position = np.unravel_index(winner, [len(factors)] * len(grid))
         best = {name: float(values[k]) for (name, values), k in zip(grid.items(), position)}
     tuned = type(separator)(**separator.get_params() | best)
