@@ -37,7 +37,7 @@ def _shown(curve: str, values: NDArray) -> NDArray:
 
 def _exact(curve: str, rows: NDArray) -> NDArray:
     """The rows that would squeeze all the others into a corner of the plot."""
-    exact = (rows <= EXACT_DB).all(1) & (curve in INDICES)
+    exact = np.asarray((rows <= EXACT_DB).all(1) & (curve in INDICES))
     return exact & ~exact.all()
 
 
@@ -80,7 +80,7 @@ def curves(result: Any, curve: str, ax: Any) -> Any:
     ax = _lines(curve, result.samples, values, result.grid, ax, points <= FEW_POINTS)
     if curve in limits:
         low, high = (text.decibels(limit).reshape(-1, points) for limit in limits[curve]())
-        for k in np.flatnonzero(~_exact(curve, values)):
+        for k in np.flatnonzero(~_exact(curve, values)).tolist():
             ax.fill_between(
                 result.samples,
                 np.maximum(low[k], values[k] - 20),
