@@ -97,12 +97,13 @@ class Batch:
         return f"{name_of(self.estimator)}({settings})"
 
     def _fresh(self, sources: int, sensors: int, trial: int) -> Any:
-        """Tasks are what runs in parallel, and a random start is the trial's own."""
+        """Tasks are what runs in parallel, and a random start is the trial's own. No fit moves a
+        generator on for the next."""
         wanted = {"threads": 1, "random_state": trial % 2**32}
         wanted |= dict.fromkeys(SIZES if sensors > sources else (), sources)
         own = settings_of(self.estimator)
         unset = {name: value for name, value in wanted.items() if own.get(name, 0) is None}
-        return with_settings(self.estimator, **unset)
+        return with_settings(self.estimator, **copy.deepcopy(own) | unset)
 
     def _model(self, x: NDArray, sources: int, trial: int) -> NDArray:
         estimator = self._fresh(sources, x.shape[1], trial)

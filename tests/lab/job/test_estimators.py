@@ -107,3 +107,9 @@ def test_unusable_components():
         cbss.sweep(Fixed([[1j, 0], [0, 1j]]), **STUDY)
     with pytest.raises(TypeError, match="components_"):
         cbss.sweep(Fixed(None), **STUDY)
+
+
+def test_fits_do_not_share_a_generator():
+    estimator = FastICA(random_state=np.random.RandomState(0))
+    result = cbss.sweep(estimator, samples=400, **STUDY)
+    assert_same_bits(cbss.sweep(estimator, samples=400, **STUDY).mean, result.mean)
