@@ -71,7 +71,8 @@ class Design:
         """That of the first cell, with functions of time turned into matrices."""
         first = {name: next(iter(scenes.values())) for name, scenes in self.scenes.items()}
         for name, value in settings.items():
-            checks.one_of(name, "an argument of sweep", Scenario.__annotations__)
+            if name not in (known := list(Scenario.__annotations__)):
+                raise TypeError(f"a scenario takes {str(known)[1:-1]}, not {name!r}")
             if name in conditions.NAMES and np.ndim(value):
                 raise ValueError(f"{name} must be a finite number; a list goes in `grid`")
         if "mixing" not in {**settings, **first}:
