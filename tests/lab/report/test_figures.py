@@ -30,6 +30,25 @@ def test_sinr_is_that_of_the_outputs(study):
     np.testing.assert_allclose(sinr, 10 * np.log10(found), atol=0.4)
 
 
+@pytest.mark.parametrize(
+    "mixing",
+    [
+        lambda t: F * np.exp(0.06j * t),
+        cbss.Jump(F, -F, 1610),
+        cbss.Jump(F, F[:, ::-1], 1610),
+        cbss.Fading(2, 4, 4e-3),
+    ],
+)
+def test_sinr_follows_a_mixture_that_changes_quickly(mixing):
+    result = cbss.sweep(cbss.EASI(step=0.002), mixing=mixing, sources="QPSK", snr_db=80, trials=1)
+    run = result.replay(0)
+    overall = run.demixing[1499:-1] @ run.mixing[1500:]
+    shares = abs(overall) ** 2 / (abs(overall) ** 2).sum(2, keepdims=True)
+    signal = shares.max(1).mean()
+    expected = 10 * np.log10(signal / (1 - signal))
+    assert result.steady_state("sinr_db") == pytest.approx(expected, abs=0.3)
+
+
 def test_the_measures_of_the_outputs_do_not_depend_on_every():
     study = {"mixing": F, "sources": "16-QAM", "snr_db": 18, "trials": 50, "symbol_errors": True}
     results = [cbss.sweep(cbss.EASI(), every=every, **study) for every in (1, 20, 500, 2000)]
@@ -82,4 +101,37 @@ def test_a_summary_against_an_axis():
         ax.lines[1].get_ydata(), result.steady_state("bit_error_rate")[[1, 2, 0], 1]
     )
     assert len(result.plot_against("sources", result.samples_to(-3)).lines) == 3
+    plt.close("all")
+
+
+def test_the_steady_state_keeps_to_the_last_quarter_or_says_so():
+    study = {"mixing": F, "sources": "16-QAM", "samples": 801, "trials": 50, "symbol_errors": True}
+    fine, coarse, whole = (
+        cbss.sweep(cbss.EASI(), every=every, snr_db=20, **study) for every in (1, 201, 801)
+    )
+    rate = fine.steady_state("symbol_error_rate")
+    assert coarse.steady_state("symbol_error_rate") == coarse.symbol_error_rate[-1]
+    assert coarse.symbol_error_rate[-1] == pytest.approx(rate, rel=0.02)
+    with pytest.warns(UserWarning, match="100% of the samples"):
+        whole.steady_state("symbol_error_rate")
+
+
+def test_a_jammer_that_clips_the_converters_is_noticed():
+    study = {"mixing": F, "sources": "QPSK", "adc_bits": 12, "trials": 2, "samples": 100}
+    with pytest.warns(cbss.SaturationWarning, match="adc_full_scale"):
+        cbss.sweep(cbss.EASI(), grid={"powers": [[1, 1], [1, 100]]}, **study)
+    cbss.sweep(cbss.EASI(), powers=[1, 100], adc_full_scale=4, **study)
+    cbss.sweep(cbss.EASI(), **study)
+
+
+def test_plots_pair_their_lines_and_leave_out_exact_ones():
+    methods, grid = [cbss.ICA(), cbss.Oracle("zero-forcing")], {"snr_db": [10, 20]}
+    result = cbss.sweep(methods, mixing=F, sources="Laplace", grid=grid, trials=2, every=2000)
+    ax = result.plot()
+    assert ax.get_ylim()[0] > -100
+    assert ax.get_legend().texts[-1].get_text().endswith("(exact)")
+    styles = [(line.get_color(), line.get_linestyle(), line.get_marker()) for line in ax.lines]
+    assert styles == [(colour, dashes, "o") for dashes in ("-", "--") for colour in ("C0", "C1")]
+    bound = result.plot("cramer_rao_bound").lines[0].get_ydata()
+    assert bound == pytest.approx(10 * np.log10(4 / 3 / 2000))
     plt.close("all")
