@@ -37,6 +37,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
         ("track_fading_qpsk", r"-[23]\d dB"),
         ("step_size_study", r"step=0\.0"),
         ("word_length", "stalls at 9 bits"),
+        ("fixed_point", r"1?\d bits, with \d+ for the state"),
         ("learning_curves", r"learning-curves\.png"),
     ],
 )

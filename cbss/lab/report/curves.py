@@ -261,7 +261,12 @@ class Curves:
         return self._shaped(np.concatenate(scales))[()]
 
     def _warn_of_saturation(self) -> None:
-        if "saturated" in self.curve_names and (worst := self.steady_state("saturated").max()):
+        rounds = any(study.rounds_coefficients for study in self._design.studies)
+        if (
+            rounds
+            and "saturated" in self.curve_names
+            and (worst := self.steady_state("saturated").max())
+        ):
             warnings.warn(
                 f"coefficients were held at their full scale in up to {100 * worst:.3g}% of the "
                 "late samples, so this shows more than the word length; see `saturated`, and "
@@ -289,7 +294,8 @@ class Curves:
             "sinr_db": study.noisy,
             "symbol_error_rate": study.symbol_errors,
             "bit_error_rate": study.symbol_errors and is_new,
-            "saturated": is_new and any(s.rounds_coefficients or s.is_fixed for s in self._design.studies),
+            "saturated": is_new
+            and any(s.rounds_coefficients or s.is_fixed for s in self._design.studies),
             "cramer_rao_bound": any(map(has_bound, self._design.studies)),
         }
         return ["mean", "standard_error", "separated", *(k for k in optional if optional[k])]

@@ -10,7 +10,8 @@ from .program import FixedProgram
 # One text for both widths. Newton's iteration comes down on the root from a bound above it.
 ROUTINES = {
     "saturate": """static inline int32_t {p}saturate{w}(int{w}_t a, int32_t most) {{
-    return a > most ? most : a < -most - 1 ? -most - 1 : (int32_t)a;
+    if ((uint{w}_t)a + most + 1 <= 2 * (uint{w}_t)most + 1) return (int32_t)a; /* both ends at once */
+    return (int32_t)(a >> ({w} - 1)) ^ most;
 }}
 """,
     "divide": """static inline int{w}_t {p}divide{w}(int{w}_t a, int{w}_t b) {{ return a / (b ? b : 1); }}

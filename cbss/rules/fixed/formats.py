@@ -148,6 +148,11 @@ class Words:
         self.rows = dict.fromkeys(program.output, self.output)
         self.rows |= {k: row for k, row in zip(program.update, self.state) if k in wide}
         sizes = _sizes(program, ranges[0], wide)
+        for k in reversed(step):  # what passes into the state needs all of the state's range
+            if k in wide:
+                size = self.table[self.rows[k]].largest if k in self.rows else sizes[k]
+                for a in wide.intersection(operands(nodes[k])):
+                    sizes[a] = max(sizes[a], size)
         noise: dict[int, float] = {}
         for k in step:
             name = nodes[k][0]
