@@ -11,7 +11,7 @@ import cbss
 
 QUICK = ["sweeps", "streams", "matching"]
 ALL = [*QUICK, "ica", "lab", "everywhere", "command_line", "convergence", "speech", "endurance"]
-ALL += ["tables", "rules", "receivers"]
+ALL += ["tables", "rules", "receivers", "fixed_point"]
 
 if __name__ == "__main__":
     blas = ", ".join({f"{p['internal_api']} {p.get('architecture')}" for p in threadpool_info()})

@@ -10,11 +10,13 @@ from .program import FixedProgram
 # One text for both widths. Newton's iteration comes down on the root from a bound above it.
 ROUTINES = {
     "saturate": """static inline int32_t {p}saturate{w}(int{w}_t a, int32_t most) {{
-    if ((uint{w}_t)a + most + 1 <= 2 * (uint{w}_t)most + 1) return (int32_t)a; /* both ends at once */
+    if ((uint{w}_t)a + most + 1 <= 2 * (uint{w}_t)most + 1) return (int32_t)a; /* both ends */
     return (int32_t)(a >> ({w} - 1)) ^ most;
 }}
 """,
-    "divide": """static inline int{w}_t {p}divide{w}(int{w}_t a, int{w}_t b) {{ return a / (b ? b : 1); }}
+    "divide": """static inline int{w}_t {p}divide{w}(int{w}_t a, int{w}_t b) {{
+    return a / (b ? b : 1);
+}}
 """,
     "root": """static inline int32_t {p}root{w}(int{w}_t a, int{w}_t above) {{
     if (a <= 0) return 0;
@@ -36,7 +38,7 @@ class WordPrinter:
         self.definitions: dict[str, str] = {}
 
     def _width(self, *numbers: int) -> int:
-        fit = all(-(2**31) <= self.steps[k].low and self.steps[k].high < 2**31 for k in numbers)
+        fit = all(self.steps[k].low >= -(2**31) and self.steps[k].high < 2**31 for k in numbers)
         return 32 if fit else 64
 
     def type_of(self, k: int) -> str:
@@ -127,7 +129,8 @@ class LanePrinter(WordPrinter):
     def expression(self, k: int, step: Step, given: list[str]) -> str:
         name, a, b = step.name, given[0], given[-1]
         if name == "saturate":
-            return f"whole_smaller(whole_larger({a}, {self.constant(step.low)}), {self.constant(step.high)})"
+            low, high = self.constant(step.low), self.constant(step.high)
+            return f"whole_smaller(whole_larger({a}, {low}), {high})"
         if name == "lookup":
             return f"whole_lookup({self.table(k, 'int64_t')}, {a})"
         if name == "multiply":

@@ -16,8 +16,9 @@ HEAD = """\
  *     {name}_state s = {name}_exported;
  *     {name}_step(&s, x, y);
  *
- * It takes {channels} channels and gives {outputs} outputs; a complex value is a pair, real part first.
- * Qk is an integer over 2^k. x has {x.bits} bits in Q{x.fraction}, and y has {y.bits} bits in Q{y.fraction}.
+ * It takes {channels} channels and gives {outputs} outputs.
+ * A complex value is a pair, real part first. Qk is an integer over 2^k.
+ * x has {x.bits} bits in Q{x.fraction}, and y has {y.bits} bits in Q{y.fraction}.
  */
 #include <stdint.h>
 
@@ -38,9 +39,8 @@ def c_source(program: FixedProgram, words: NDArray, name: str, title: str) -> st
             (*slot.shape, *[2] * (slot.kind == "complex")),
             program.table[program.state_rows[place[0]]].format,
         )
-        declared.append(
-            f"    {_type(format)} {member}{''.join(f'[{k}]' for k in shape)}; /* Q{format.fraction} */"
-        )
+        lengths = "".join(f"[{k}]" for k in shape)
+        declared.append(f"    {_type(format)} {member}{lengths}; /* Q{format.fraction} */")
         places += [member + "".join(f"[{k}]" for k in index) for index in np.ndindex(shape)]
 
     def leaf(kind: str, k: int) -> str:
@@ -54,10 +54,11 @@ def c_source(program: FixedProgram, words: NDArray, name: str, title: str) -> st
 
     printer = WordPrinter(program, f"{name}_")
     results = [(f"y[{at}] = ({_type(written)}){{}};", k) for at, k in enumerate(program.output)]
-    for place, row, k in zip(places, program.state_rows, program.update):
-        results.append((f"s->{place} = ({_type(program.table[row].format)}){{}};", k))
+    for target, row, k in zip(places, program.state_rows, program.update):
+        results.append((f"s->{target} = ({_type(program.table[row].format)}){{}};", k))
     step = ["(void)s, (void)x;", *printer.body(leaf, results)]
     inputs = f"const {_type(given)} x[{program.parts * program.channels}]"
+    outputs = f"{_type(written)} y[{len(program.output)}]"
     reset = [
         f"s->{place} = {printer.constant(word)};" for place, word in zip(places, program.start)
     ]
@@ -79,7 +80,7 @@ def c_source(program: FixedProgram, words: NDArray, name: str, title: str) -> st
             function(f"void {name}_reset({name}_state *s)", reset or ["(void)s;"]),
             comment("Writes the output for one sample, and learns from it."),
             function(
-                f"void {name}_step({name}_state *s, {inputs}, {_type(written)} y[{len(program.output)}])",
+                f"void {name}_step({name}_state *s, {inputs}, {outputs})",
                 step,
             ),
         ]

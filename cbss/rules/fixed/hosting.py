@@ -69,7 +69,8 @@ def definitions(program: FixedProgram, for_sweep: bool) -> list[str]:
             step,
         ),
         function(
-            "static inline void rule_demixing(size_t n, real *state, real *work, num *B, num *mean)",
+            "static inline void "
+            "rule_demixing(size_t n, real *state, real *work, num *B, num *mean)",
             demixing,
         ),
         SATURATIONS.format(at=counts) * for_sweep,

@@ -90,7 +90,7 @@ class Lowering:
         return Word(root, fraction)
 
     def _tabulated(self, name: str, a: Word, row: int) -> Word:
-        """Straight lines between the entries of the smallest table that errs by one unit at most."""
+        """Lines between the entries of the smallest table that errs by one unit at most."""
         integers, named = self.integers, self.words.table[row]
         format, bits = named.format, max(integers.width(a.step), 1) + 1
         for index_bits in range(1, min(MOST_SEGMENTS, bits) + 1):

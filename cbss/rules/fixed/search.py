@@ -64,8 +64,8 @@ def shortest_words(separator: Any, loss_db: float = 1.0, **options: Any) -> Shor
 
     if not suffice(MOST_BITS, MOST_BITS):
         raise ValueError(
-            f"even {MOST_BITS} bits lose {tried[MOST_BITS, MOST_BITS].loss_db:.1f} dB; add noise by "
-            "snr_db if floating point has no floor, or raise the headroom if values saturate"
+            f"even {MOST_BITS} bits lose {tried[MOST_BITS, MOST_BITS].loss_db:.1f} dB; add noise "
+            "by snr_db if floating point has no floor, or raise the headroom if values saturate"
         )
     bits = _least(lambda bits: suffice(bits, MOST_BITS), FEWEST_BITS, MOST_BITS)
     return tried[bits, _least(lambda state_bits: suffice(bits, state_bits), bits, MOST_BITS)]

@@ -130,7 +130,11 @@ class FixedPoint(Adaptive):
         """The separator in double precision, whatever the samples are in."""
         rule, wide = self.separator, np.result_type(dtype, float)
         if isinstance(rule, Published):
-            rule = FromReference(rule.method, tuple(rule.encoded_settings()), wide.kind == "c")
+            rule = FromReference().set_params(
+                recursion=rule.method,
+                values=tuple(rule.encoded_settings()),
+                is_complex=wide.kind == "c",
+            )
         program = rule.method_for(channels, sources, wide)
         if (program.channels, program.outputs) != (channels, sources) and sources < channels:
             raise ValueError(
@@ -222,7 +226,7 @@ class FixedPoint(Adaptive):
         return self._lowered(traced, found, dtype)
 
     def method_in(self, study: Any, known: dict[Any, Any]) -> FixedProgram:
-        """For a study of one cell. `known` keeps the ranges of its scene, for other word lengths."""
+        """For a study of one cell. `known` keeps its scene's ranges, for other word lengths."""
         traced = self._traced(study.sensors, len(study.laws), study.dtype)
         program = self._specialised(traced)
         key = program.digest, study.conditions.tobytes()

@@ -33,8 +33,8 @@ def _rebuilt(program: Program, settings: list[float], reads: dict[int, Any]) -> 
 
 
 def specialised(program: Program, settings: list[float]) -> Program:
-    """For these settings. An entry of the state that never changes, such as a unit diagonal, becomes
-    a constant, and one that always equals another, as in a symmetric matrix, is read from that.
+    """For these settings. An entry of the state that never changes, such as a unit diagonal,
+    becomes a constant. One that always equals another, as in a symmetric matrix, is read from that.
 
     At first all are taken to be so, and each round keeps only what the last has borne out.
     """
@@ -43,7 +43,8 @@ def specialised(program: Program, settings: list[float]) -> Program:
     slots = [slot for slot, place in enumerate(program.places) for _ in place]
     reads: dict[int, Any] = dict(enumerate(starts))
     while True:
-        found, alike = _rebuilt(program, settings, reads), {}
+        found = _rebuilt(program, settings, reads)
+        alike: dict[Any, int] = {}
         borne_out: dict[int, Any] = {}
         for k, root in enumerate(found.update):
             if type(reads[k]) is float and found.nodes[root] == ("constant", starts[k]):
