@@ -13,16 +13,17 @@ typedef uint64_t unsigned_whole __attribute__((vector_size(LANES * 8)));
 typedef double exact __attribute__((vector_size(LANES * 8)));
 typedef mask stored_whole;
 #define CONVERTED(a, type) __builtin_convertvector(a, type)
-#define WHERE(test) (test)
 #else
 typedef int64_t whole;
 typedef double exact;
 typedef scalar_mask stored_whole;
 #define CONVERTED(a, type) ((type)(a))
-#define WHERE(test) (-(whole)(test))
 #endif
 
 static inline whole every_lane(int64_t a) { return (whole){0} + a; }
+
+/* In single precision these vectors span two registers, and gcc would compare them lane by lane. */
+static inline whole where_negative(whole a) { return a >> 63; }
 
 static inline whole load_whole(const real *place) {
     stored_whole a;
@@ -38,10 +39,12 @@ static inline void store_whole(real *place, whole a) {
 /* A count stops where a 32-bit word would overflow. */
 static inline void count_where(real *count, whole some) {
     const whole before = load_whole(count);
-    store_whole(count, before - (WHERE(some != 0) & WHERE(before < INT32_MAX)));
+    store_whole(count, before - where_negative((some | -some) & (before - INT32_MAX)));
 }
 
-static __attribute__((noinline, cold, unused)) void count_one(real *count) { count_where(count, every_lane(1)); }
+static __attribute__((noinline, cold, unused)) void count_one(real *count) {
+    count_where(count, every_lane(1));
+}
 
 /* A whole number of under 51 bits lies in the low bits of its sum with this. */
 #define PLACED 0x1.8p52
@@ -67,14 +70,24 @@ static inline real from_whole(whole a, double unit) { return CONVERTED(as_exact(
 
 static inline whole whole_pick(whole test, whole a, whole b) { return (test & a) | (~test & b); }
 
-#if defined(CBSS_LANES) && defined(__AVX512F__) && CBSS_BITS == 64 && VECTOR_BYTES == 64
-#define ON_X86(operation, a, b) (whole) _mm512_##operation((__m512i)a, (__m512i)b)
-static inline whole whole_larger(whole a, whole b) { return ON_X86(max_epi64, a, b); }
-static inline whole whole_smaller(whole a, whole b) { return ON_X86(min_epi64, a, b); }
-static inline whole short_product(whole a, whole b) { return ON_X86(mul_epi32, a, b); }
+#if defined(CBSS_LANES) && defined(__AVX512F__) && VECTOR_BYTES == 64
+#define ON_X86(name, operation)                                                 \
+    static inline whole name(whole a, whole b) {                                \
+        union {                                                                 \
+            whole all;                                                          \
+            __m512i part[LANES / 8];                                            \
+        } u = {a}, v = {b};                                                     \
+        FOR(k, LANES / 8) u.part[k] = _mm512_##operation(u.part[k], v.part[k]); \
+        return u.all;                                                           \
+    }
+ON_X86(whole_larger, max_epi64)
+ON_X86(whole_smaller, min_epi64)
+ON_X86(short_product, mul_epi32)
 #else
-static inline whole whole_larger(whole a, whole b) { return whole_pick(WHERE(a > b), a, b); }
-static inline whole whole_smaller(whole a, whole b) { return whole_pick(WHERE(a < b), a, b); }
+static inline whole whole_larger(whole a, whole b) { return a - ((a - b) & where_negative(a - b)); }
+static inline whole whole_smaller(whole a, whole b) {
+    return b + ((a - b) & where_negative(a - b));
+}
 static inline whole short_product(whole a, whole b) { return a * b; }
 #endif
 
@@ -108,8 +121,8 @@ static inline whole whole_short_divide(whole a, whole b) {
     const whole size = whole_absolute(a), by = whole_larger(whole_absolute(b), every_lane(1));
     const exact quotient = as_exact(size) / as_exact(by);
     whole found = nearest_whole(quotient);
-    found += as_exact(found) > quotient;
-    return whole_pick((a < 0) ^ (b < 0), -found, found);
+    found += where_negative(bits_of(quotient - as_exact(found)));
+    return whole_pick(where_negative(a ^ b), -found, found);
 }
 
 static inline whole whole_short_root(whole a) {
@@ -120,7 +133,7 @@ static inline whole whole_short_root(whole a) {
     FOR(lane, LANES) size[lane] = sqrt(size[lane]);
 #endif
     const whole found = nearest_whole(size);
-    return found + (as_exact(found) > size);
+    return found + where_negative(bits_of(size - as_exact(found)));
 }
 
 static inline whole whole_root(whole a) {
