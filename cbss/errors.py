@@ -17,8 +17,12 @@ class ConvergenceWarning(UserWarning):
     """An iterative solver stopped at its limit."""
 
 
+class PrecisionWarning(UserWarning):
+    """In fixed point, a separator gives other outputs than in floating point."""
+
+
 class SaturationWarning(UserWarning):
-    """In a study of word length, coefficients were held at their full scale."""
+    """Words of a limited length were often held at their full scale."""
 
 
 class SeparabilityWarning(UserWarning):

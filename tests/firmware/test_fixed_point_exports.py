@@ -37,6 +37,7 @@ def run_exported(fixed, x, target, folder, *flags):
     return printed
 
 
+@pytest.mark.filterwarnings("ignore::cbss.SaturationWarning")
 @pytest.mark.parametrize("target", [CORTEX_M3, SANITIZED], ids=["cortex-m3", "sanitized"])
 @pytest.mark.parametrize(
     ("separator", "dtype", "settings"),

@@ -17,6 +17,11 @@ PUBLISHED = [cbss.NS.as_published, cbss.PWS.as_published, cbss.EASI.as_published
 NS, X = PUBLISHED[0], mixed(2000, 2)
 STUDY = {"mixing": mild_mixture(2), "sources": "4-PAM", "trials": 20, "samples": 150}
 
+# Many of these tests overload their words on purpose.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::cbss.SaturationWarning", "ignore::cbss.PrecisionWarning"
+)
+
 
 def of_two(function, **settings):
     class Function(cbss.Rule):
@@ -66,6 +71,29 @@ def test_tables_are_within_two_units(name):
     error = abs(fixed.process(x)[:, 0] - getattr(np, name)(x[:, 0])).max()
     assert error <= 2 * 2.0 ** -fixed.formats_["y"].fraction
     assert "within 2 units" in fixed.table() or "within 1 units" in fixed.table()
+
+
+def test_a_table_is_checked_where_few_arguments_fall():
+    x = np.random.default_rng(0).uniform(-1, 1, (500, 2)) * [3, 1.5]
+    fixed = of_two(lambda a, b: np.tanh(b), headroom=3).calibrate(x)
+    np.testing.assert_allclose(fixed.process(x)[:, 0], np.tanh(x[:, 1]), atol=0.002)
+
+
+def test_losses_are_told():
+    with pytest.warns(cbss.PrecisionWarning, match="differs from floating point"):
+        FixedPoint(NS(), bits=6, state_bits=6).calibrate(X)
+    with pytest.warns(cbss.SaturationWarning, match="has saturated"):
+        FixedPoint(NS()).calibrate(X).process(4 * X)
+    with pytest.warns(cbss.SaturationWarning, match="headroom"):
+        cbss.sweep(FixedPoint(NS(), headroom=-1), **STUDY)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("given", [np.int32, np.int64, np.ndarray.tolist])
+def test_integers_of_any_type_are_the_same_words(given):
+    words = np.round(X * 2**13).astype(np.int16)
+    fixed = FixedPoint(NS(), bits=12).calibrate(words)
+    assert_same_bits(fixed.process(words), fixed.calibrate(given(words)).process(given(words)))
 
 
 @pytest.mark.parametrize(
@@ -159,6 +187,10 @@ def test_files_and_pickles(separator, tmp_path):
         (lambda: FixedPoint(NS(), bits=33), "at most 32"),
         (lambda: FixedPoint(NS(), rounding="up"), "truncate"),
         (lambda: FixedPoint(NS()).process(X), "calibrate"),
+        (lambda: FixedPoint(NS()).fit((X * 2**20).astype(int)), "need more"),
+        (lambda: FixedPoint(NS()).fit(X.astype("u2")), "midpoint"),
+        (lambda: FixedPoint(NS()).fit(0 * X), "all zero"),
+        (lambda: FixedPoint(NS(), formats={"x": 12}), "bits, fraction bits"),
         (lambda: FixedPoint(NS()).fit(1e3 * X), "diverges in floating point"),
         (
             lambda: FixedPoint(NS(), formats={"G": (8, 4)}).fit(X),

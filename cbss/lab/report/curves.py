@@ -32,6 +32,7 @@ NEEDS = {
     "saturated": "coefficient_bits",
     "cramer_rao_bound": "a steady real mixture of Laplace sources",
 }
+OFTEN_SATURATED = 0.01  # of the samples; in fixed point, less is what headroom is traded for
 
 
 class Curves:
@@ -261,16 +262,17 @@ class Curves:
         return self._shaped(np.concatenate(scales))[()]
 
     def _warn_of_saturation(self) -> None:
-        rounds = any(study.rounds_coefficients for study in self._design.studies)
-        if (
-            rounds
-            and "saturated" in self.curve_names
-            and (worst := self.steady_state("saturated").max())
-        ):
+        if "saturated" in self.curve_names and (worst := self.steady_state("saturated").max()):
+            rounds = any(study.rounds_coefficients for study in self._design.studies)
+            if not rounds and worst < OFTEN_SATURATED:
+                return
+            held, remedy = (
+                ("coefficients", "coefficient_full_scale") if rounds else ("values", "headroom")
+            )
             warnings.warn(
-                f"coefficients were held at their full scale in up to {100 * worst:.3g}% of the "
-                "late samples, so this shows more than the word length; see `saturated`, and "
-                "raise coefficient_full_scale",
+                f"{held} were held at their full scale in up to {100 * worst:.3g}% of the late "
+                f"samples, so this shows more than the word length; see `saturated`, and "
+                f"raise {remedy}",
                 SaturationWarning,
                 stacklevel=3,
             )

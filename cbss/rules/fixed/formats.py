@@ -179,8 +179,7 @@ class Words:
     def _add(self, name: str, bits: int, largest: float, origin: str) -> int:
         chosen = fitting(bits, largest, self.headroom)
         if name in self._given:
-            if np.shape(own := self._given.pop(name)) != (2,):
-                raise ValueError(f"the format of {name} must be (bits, fraction bits), not {own!r}")
+            own = self._given.pop(name)
             chosen = Format(
                 checks.whole_number(own[0], f"the bits of {name}", 2, MOST_BITS),
                 checks.whole_number(

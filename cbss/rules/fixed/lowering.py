@@ -17,7 +17,7 @@ from .specialising import step_of
 
 ALIGNED = ("add", "subtract", "larger", "smaller", "pick", "less", "less_equal", "equal")
 MOST_SEGMENTS = 12  # bits of a table's index
-CHECKED = 4  # points in each segment at which its error is taken
+CHECKED = 2**16  # points at which a table is compared with its function: every word of 16 bits
 
 
 class Word(NamedTuple):
@@ -93,16 +93,16 @@ class Lowering:
         """Lines between the entries of the smallest table that errs by one unit at most."""
         integers, named = self.integers, self.words.table[row]
         format, bits = named.format, max(integers.width(a.step), 1) + 1
+        points = np.linspace(-(2 ** (bits - 1)), 2 ** (bits - 1), CHECKED + 1)
+        with np.errstate(all="ignore"):
+            exact = OPERATIONS[name].numpy(points * 2.0**-a.fraction) * 2.0**format.fraction
+        reached = abs(exact) <= named.largest * 2.0**format.fraction
         for index_bits in range(1, min(MOST_SEGMENTS, bits) + 1):
-            rest = bits - index_bits
-            points = np.linspace(-(2 ** (bits - 1)), 2 ** (bits - 1), CHECKED * 2**index_bits + 1)
-            with np.errstate(all="ignore"):
-                exact = OPERATIONS[name].numpy(points * 2.0**-a.fraction) * 2.0**format.fraction
+            rest, stride = bits - index_bits, CHECKED >> index_bits
             entries = Format(format.bits, 0).words(
-                np.where(np.isnan(exact), -np.inf, exact)[::CHECKED]
+                np.where(np.isnan(exact), -np.inf, exact)[::stride]
             )
-            reached = abs(exact) <= named.largest * 2.0**format.fraction
-            errors = abs(np.interp(points, points[::CHECKED], entries) - exact)[reached]
+            errors = abs(np.interp(points, points[::stride], entries) - exact)[reached]
             if (error := errors.max(initial=0)) <= 1:
                 break
         remark = f"{named.origin} (a table of {len(entries)}, within {error + 1:.0f} units)"

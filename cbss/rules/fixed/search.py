@@ -1,10 +1,12 @@
 """Finds the shortest words that a scenario allows."""
 
 import dataclasses
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..._support import checks, text
+from ...errors import SaturationWarning
 from ...lab.report.result import SweepResult
 from ...lab.run.sweep import sweep
 from .formats import MOST_BITS
@@ -57,7 +59,9 @@ def shortest_words(separator: Any, loss_db: float = 1.0, **options: Any) -> Shor
 
     def suffice(bits: int, state_bits: int) -> bool:
         words = dataclasses.replace(given, bits=bits, state_bits=state_bits)
-        result = sweep(words, **options)
+        with warnings.catch_warnings():  # the loss tells whether saturation matters
+            warnings.simplefilter("ignore", SaturationWarning)
+            result = sweep(words, **options)
         loss = float(text.decibels(result.steady_state() / floating))
         tried[bits, state_bits] = Shortest(result.separators["FixedPoint"], loss, result)
         return loss <= allowed

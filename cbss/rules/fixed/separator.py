@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,12 +16,12 @@ from ...adaptive.base import Adaptive
 from ...adaptive.forms import Published
 from ...adaptive.stages import Stage
 from ...adaptive.stream import Stream
-from ...errors import NotFittedError
+from ...errors import NotFittedError, PrecisionWarning, SaturationWarning
 from ...separator import Separator
 from ..program import Program
 from ..rule import Rule
-from . import export, pilot, ranges
-from .formats import MOST_BITS, Format, Words, fitting
+from . import export, loss, pilot, ranges
+from .formats import MOST_BITS, Format, Words
 from .lowering import lowered
 from .program import FixedProgram
 from .published import FromReference
@@ -29,7 +30,7 @@ from .stage import FixedStage
 
 ROUNDINGS = ("nearest", "truncate")
 WORD_SETTINGS = ["bits", "state_bits", "headroom", "rounding"]
-INTEGER_FULL_SCALE = 4.0  # of integer input that is calibrated on, as of a sweep's converter
+INTEGER_INPUT = Format(16, 13)  # int16, with the full scale of a sweep's converter
 
 
 @dataclasses.dataclass(eq=False)
@@ -81,11 +82,15 @@ class FixedPoint(Adaptive):
         if name == "separator":
             if not isinstance(value, Rule | Published):
                 raise TypeError(
-                    "FixedPoint takes a Rule, or a published form such as cbss.NS.as_published()"
+                    "FixedPoint takes an instance of a Rule, or a published form such as "
+                    "cbss.NS.as_published()"
                 )
             value = type(value)(**value.get_params())
         elif name in WORD_SETTINGS:
             self.encode_setting(name, value)
+        elif name == "formats" and value is not None:
+            if not isinstance(value, Mapping) or any(np.shape(f) != (2,) for f in value.values()):
+                raise ValueError(f"formats must map names to (bits, fraction bits), not {value!r}")
         elif name in self._own_settings():
             name, value = "separator", dataclasses.replace(self.separator, **{name: value})
         if not name.startswith("_"):
@@ -151,43 +156,53 @@ class FixedPoint(Adaptive):
         program, sizes = self._specialised(traced), (int(self.bits), int(self.state_bits))
         given = dict(self.formats or {})
         if np.isnan(found).any():  # it was calibrated on integers
-            given.setdefault("x", fitting(sizes[0], INTEGER_FULL_SCALE / 2, 0))
+            given.setdefault("x", INTEGER_INPUT)
         words = Words(
-            program, np.nan_to_num(found, nan=INTEGER_FULL_SCALE), *sizes, self.headroom, given
+            program,
+            np.nan_to_num(found, nan=INTEGER_INPUT.full_scale),
+            *sizes,
+            self.headroom,
+            given,
         )
         return lowered(traced, program, words, self.rounding == "nearest", dtype)
 
-    def _values(self, x: ArrayLike, full_scale: float | None = None) -> Any:
-        """Integers of up to 32 bits span the input's full scale."""
-        if not (isinstance(x, np.ndarray) and x.dtype.kind == "i" and x.itemsize <= 4):
+    def _values(self, x: ArrayLike, format: Format | None = None) -> Any:
+        """Integers are the input's words, as the exported C takes them."""
+        words = np.asarray(x) if isinstance(x, np.ndarray | list | tuple) else None
+        if words is None or words.dtype.kind not in "iu":
             return x
-        if full_scale is None:
-            stage = self._stream and self._stage()
-            traced, found = self._calibrated()
-            program = (
-                stage.program if stage else self._lowered(traced, found, np.dtype(traced.dtype))
+        bits, fraction = format or self._ready().program.input_format
+        if words.dtype.kind == "u":
+            raise ValueError("words are signed; subtract the converter's midpoint from these")
+        if words.size and not -(2 ** (bits - 1)) <= words.min() <= words.max() < 2 ** (bits - 1):
+            raise ValueError(
+                f"integers are words of x, which has {bits} bits, and these need more; give "
+                "formats={'x': (bits, fraction bits)}, or floats"
             )
-            full_scale = program.input_format.full_scale
-        return x * (full_scale / -float(np.iinfo(x.dtype).min))
+        return words * 2.0**-fraction
 
     def calibrate(self, x: ArrayLike) -> "FixedPoint":
         """Chooses the formats from a floating-point run, and starts afresh.
 
+        Warns with `PrecisionWarning` if integers then give other outputs on x than floating point.
+
         Parameters
         ----------
         x : array_like
-            (samples, channels), as the stream will be. Integers of up to 32 bits are words that
-            span the input's full scale: that in `formats`, or else +-4.
+            (samples, channels), as the stream will be. Integers are words of x, in the format
+            that `formats` gives, or else of 16 bits with a full scale of 4.
 
         Returns
         -------
         FixedPoint
         """
         given = (self.formats or {}).get("x")
-        values = self._values(x, Format(*given).full_scale if given else INTEGER_FULL_SCALE)
+        values = self._values(x, Format(*given) if given else INTEGER_INPUT)
         signals = checks.signals(values)
         checks.enough_samples(signals, self.least_samples(signals.shape[1]))
         checks.require_finite(signals)
+        if not signals.any():
+            raise ValueError("the samples are all zero, so they give no ranges")
         channels, dtype = signals.shape[1], checks.working_dtype(signals.dtype)
         traced = self._traced(
             channels, self.n_sources or self.separator.n_sources or channels, dtype
@@ -197,10 +212,30 @@ class FixedPoint(Adaptive):
         if values is not x:  # any word may come, and each must keep its value
             inputs = [k for k, node in enumerate(program.nodes) if node[0] == "input"]
             found[0, inputs] = np.nan
-        self._lowered(traced, found, dtype)  # the formats that were given must fit
+        in_integers = self._lowered(traced, found, np.dtype(traced.dtype))
         with self._lock:
             self._stream, self._calibration = None, (traced, found)
+        if problem := loss.departure(in_integers, program, signals):
+            warnings.warn(problem, PrecisionWarning, stacklevel=2)
         return self
+
+    def process(self, block: ArrayLike) -> NDArray:
+        """Separates a block and learns from it. Frequent saturation gives a `SaturationWarning`."""
+        y = super().process(block)
+        self._warn_of_overload()
+        return y
+
+    def _learn(self, x: ArrayLike, stream: Stream | None) -> None:
+        super()._learn(x, stream)
+        self._warn_of_overload()
+
+    def _warn_of_overload(self) -> None:
+        """Once for a stream."""
+        if not (stream := self._stream) or (stage := self._stage()).has_warned:
+            return
+        if problem := loss.overload(stage.fields["saturations"], stage.program, stream.seen):
+            stage.has_warned = True
+            warnings.warn(problem, SaturationWarning, stacklevel=3)
 
     def fit(self, x: ArrayLike, y: None = None) -> "FixedPoint":
         """`calibrate`, and then one pass over x in integers."""
@@ -215,7 +250,9 @@ class FixedPoint(Adaptive):
 
     def _calibrated(self) -> tuple[Program, NDArray]:
         if self._calibration is None:
-            raise NotFittedError("this FixedPoint has no formats yet; call calibrate or fit first")
+            raise NotFittedError(
+                "this FixedPoint has no formats for its separator's settings; call calibrate or fit"
+            )
         return self._calibration
 
     def method_for(self, sensors: int, sources: int, dtype: np.dtype) -> FixedProgram:
@@ -321,7 +358,9 @@ class FixedPoint(Adaptive):
             stage.fields["words"][:] = own.fields["words"]
         signals = checks.signals(self._values(x), own.channels)
         checks.require_finite(signals)
-        signals = np.ascontiguousarray(signals.astype(stage.dtype, casting="same_kind"))
+        if np.iscomplexobj(signals) and stage.dtype.kind != "c":
+            raise ValueError("it was calibrated on real channels, and these are complex")
+        signals = np.ascontiguousarray(signals, stage.dtype)
         y = np.empty((len(signals), own.outputs), stage.dtype)
         stage.block(signals, y, len(signals))
         formats = program.input_format, program.output_format

@@ -12,6 +12,8 @@ from .program import FixedProgram
 
 
 class FixedStage(Stage):
+    has_warned = False
+
     def __init__(self, program: FixedProgram) -> None:
         self.program, built = program, (descriptor(program, "stream"), program.outputs)
         super().__init__("fixed", [], program.channels, np.dtype(program.dtype), built)
