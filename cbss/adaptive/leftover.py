@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.whitening import standardised
-from .diagnosis import SURE
+from .diagnosis import PAUSE, SURE
 from .record import STRETCHES
 
 PASSAGE = 32  # samples that have one level
@@ -15,6 +15,8 @@ CORRELATED = 0.3  # a leak of -10 dB
 COINCIDENT = 0.8  # a correlation of magnitudes; pauses that all share give uniform sources 0.75
 PULSED = 0.5**0.5  # the spread of a Laplace source's magnitude; pulses have more
 TRADED = 0.15  # what such a leak takes from the covariance of two uniform sources' powers
+LEVELLED = 0.04  # the same for oversampled QAM, once each passage is at unit power
+STEADY = 3  # how many times louder one half of a passage may be, if its level has not jumped
 ALIKE = 0.8  # a correlation of signs; two outputs are then all but one signal
 LEAK = 0.05  # the median size, at unit power, under which a leak does no harm
 MUCH = 3 / 16  # of a recording
@@ -42,6 +44,10 @@ def _related_pair(
     return pair if sizes.max() > sure * np.linalg.norm(first * second) else []
 
 
+def _gaussian_fourth(y: NDArray) -> int:
+    return 2 if y.dtype.kind == "c" else 3
+
+
 def _mixed_pair(y: NDArray, sure: float) -> list[int]:
     """Two outputs that share a source, or none. They are correlated; or their pulses coincide;
     or they are sub-Gaussian, and one is small when the other is large. Independent super-Gaussian
@@ -51,14 +57,46 @@ def _mixed_pair(y: NDArray, sure: float) -> list[int]:
     magnitudes /= np.maximum(magnitudes.std(1, keepdims=True), PULSED)
     y = _loud_passages(y)
     powers = (y * y.conj()).real
-    gaussian_fourth = 2 if y.dtype.kind == "c" else 3
-    flat = np.flatnonzero(np.vecdot(powers, powers) < gaussian_fourth * y.shape[1])
+    flat = np.flatnonzero(np.vecdot(powers, powers) < _gaussian_fourth(y) * y.shape[1])
     traded = _related_pair(powers[flat] - 1, np.negative, TRADED, sure)
     return (
         _related_pair(y, np.abs, CORRELATED, sure)
         or _related_pair(magnitudes, np.positive, COINCIDENT, sure)
         or flat[traded].tolist()
     )
+
+
+def _levelled_powers(y: NDArray) -> NDArray:
+    """Each sample's power over that of its passage, less 1; or 0 in pauses and at jumps of level.
+
+    Only for the signals that are sub-Gaussian but for their level. Each is judged alone, so that
+    independent ones stay independent.
+    """
+    y = standardised(y).reshape(len(y), -1, PASSAGE)
+    powers = (y * y.conj()).real
+    halves = powers.reshape(*y.shape[:2], 2, -1).mean(3)
+    quieter, louder = halves.min(2), halves.max(2)
+    steady = (louder < STEADY * quieter) & (quieter > PAUSE * quieter.max(1, keepdims=True))
+    levels = powers.mean(2, keepdims=True)
+    z = np.divide(powers - levels, levels, out=np.zeros_like(powers), where=steady[..., None])
+    flat = (z * z).mean(2).sum(1) < (_gaussian_fourth(y) - 1) * steady.sum(1)
+    hidden = flat & ((powers * powers).mean((1, 2)) > _gaussian_fourth(y))
+    z = z[hidden][:, steady[hidden].any(0)]
+    return z.reshape(len(z), z.shape[1] * PASSAGE)
+
+
+def _trade_when_levelled(y: NDArray, sure: float) -> bool:
+    """Whether sub-Gaussian outputs trade power, which a level that all share would hide."""
+    if len(z := _levelled_powers(y)) < 2:
+        return False
+    least = LEVELLED if y.dtype.kind == "c" else TRADED
+    if _related_pair(z, np.negative, least, sure):
+        return True
+    # When many are mixed, each pair trades too little to show by itself.
+    spectra = abs(np.fft.fft(z, norm="forward")) ** 2
+    traded = -np.triu(z @ z.T, 1).sum() / z.shape[1]
+    chance = np.sqrt(np.triu(spectra @ spectra.T, 1).sum())
+    return bool(traded > max(least * len(z) / 2, sure * chance))
 
 
 def leftover(y: NDArray) -> str | None:
@@ -75,6 +113,13 @@ def leftover(y: NDArray) -> str | None:
             f"outputs {pair[0]} and {pair[1]} still share a source. The stream may be too short, "
             "or the sources not independent, as when they all come in the same short packets. "
             "Leave out the pauses, or try ICA on the whole recording."
+        )
+    if _trade_when_levelled(later, sure=0) and _trade_when_levelled(y, SURE):
+        return (
+            "some outputs still share a source. The stream may be too short. Or the sources are "
+            "sub-Gaussian, and a level that keeps jumping, or short packets, hide that. Then level "
+            "the input and leave out the pauses, or use EASI(kurtosis_sign=-1), whose outputs may "
+            "be taken for mixed when they are not."
         )
     return None
 

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import lfilter, resample_poly
 from support import HARD, SAFE, each, index_db, mild_mixture, sources
 
 import cbss
@@ -72,6 +72,32 @@ def test_slow_waves(kind):
 def test_symbols_that_share_short_packets(kind):
     s = sources("uniform", 60_000, 3) * (np.arange(60_000)[:, None] % 1200 < 200)
     assert_both_tell(kind, s @ mild_mixture(3).T + 0.1 * gaussian(60_000, 3), "share a source")
+
+
+def oversampled_qam(levels):
+    """Three 16-QAM sources at four samples a symbol, under the levels that they share."""
+    symbols = sources("4-PAM", len(levels) // 4, 6).view(complex)
+    return resample_poly(symbols, 4, 1) * levels[:, None] + 0.01 * gaussian(len(levels), 3)
+
+
+SHARED_LEVELS = {
+    "jumps": 10 ** np.random.default_rng(0).uniform(-0.6, 0.6, 200).repeat(300),
+    "packets": np.random.default_rng(0).integers(2, size=1200).repeat(50),
+}
+
+
+@each(SAFE)
+@pytest.mark.parametrize("levels", SHARED_LEVELS)
+def test_a_shared_level_that_hides_light_tails(kind, levels):
+    x = oversampled_qam(SHARED_LEVELS[levels]) @ mild_mixture(3).T
+    assert_both_tell(kind, x, "share a source.*kurtosis_sign=-1")
+
+
+@pytest.mark.parametrize("levels", SHARED_LEVELS)
+def test_the_remedy_for_a_shared_level(levels):
+    x = oversampled_qam(SHARED_LEVELS[levels]) @ mild_mixture(3).T
+    separator = cbss.EASI(kurtosis_sign=-1).partial_fit(x)
+    assert index_db(separator, mild_mixture(3)) < -15
 
 
 @each(SAFE)
