@@ -67,7 +67,9 @@ class OnlineICA(Recursion, method="online_ica"):
         self.phase = (self.phase + 1) % LONG_PERIOD
         if self.phase == 0:
             return grown
-        return grown & (self.phase % PERIOD == 0) & (self.state.weight > TINY_STEP)
+        if self.phase % PERIOD == PERIOD // 2:
+            grown = grown & newton.is_brisk(self.state)
+        return grown & (self.phase % (PERIOD // 2) == 0) & (self.state.weight > TINY_STEP)
 
     def overall_gain(self) -> NDArray:
         """The gain from the first channel, which turning the outputs does not change."""

@@ -52,9 +52,11 @@ static inline void gather_in_turn(size_t n, online_ica s, real *work, real weigh
 }
 
 /* The grown lanes that end this sample with a step. Tiny steps are saved up. */
-static inline mask step_is_due(online_ica s, mask grown) {
+static inline mask step_is_due(size_t n, online_ica s, mask grown) {
     if (tick(s.phase, ICA_LONG_PERIOD)) return grown;
-    if (as_count(*s.phase, ICA_LONG_PERIOD) % ICA_PERIOD) return NONE;
+    const size_t phase = as_count(*s.phase, ICA_LONG_PERIOD);
+    if (phase % (ICA_PERIOD / 2)) return NONE;
+    if (phase % ICA_PERIOD) grown &= is_brisk(n, s);
     return grown & (*s.weight > TINY_STEP);
 }
 
@@ -146,7 +148,7 @@ static inline void online_ica_step(size_t n, real *state, real *work, const num 
         gather_in_turn(n, s, work, when(grown, l.rate * cubic_trust(n, s, l, z)), z, innovation);
     keep_sample(n, s, l, innovation);
 
-    const mask passed = replay(n, s, &f, work), due = passed | step_is_due(s, grown);
+    const mask passed = replay(n, s, &f, work), due = passed | step_is_due(n, s, grown);
     const real maturity = K(CBSS_SLOTS(n)) * *s.predictor.redundancy;
     if (any(due)) {
         ica_move(n, s, work, due);

@@ -58,6 +58,31 @@ def test_recovery_from_an_abrupt_change(law):
         assert index_db(ica, B) < -15
 
 
+def best_sinr(separator, grid, samples=8000, **study):
+    result = cbss.sweep(separator, grid=grid, sources="QPSK", trials=64, samples=samples, **study)
+    return result.steady_state("sinr_db").max()
+
+
+def test_fast_fading_is_tracked_as_well_as_by_tuned_easi():
+    study = {"mixing": cbss.Fading(2, 2, doppler=5e-4), "snr_db": 25}
+    easi = best_sinr(cbss.EASI.as_published(), {"step": [0.016, 0.023, 0.032, 0.045]}, **study)
+    assert best_sinr(cbss.OnlineICA(), {"memory": [16, 32]}, **study) > easi
+
+
+def test_outputs_in_noise_come_near_those_of_mmse():
+    study = {"mixing": cbss.Fading(4, 4, doppler=0), "snr_db": 5, "samples": 30_000}
+    best = best_sinr(cbss.Oracle("mmse"), {}, **study)
+    assert best_sinr(cbss.OnlineICA(), {}, **study) > best - 0.85
+
+
+@pytest.mark.parametrize("snr_db", [0, 5, 15])
+def test_outputs_in_noise_stay_apart(snr_db):
+    for seed, A in enumerate(random_mixtures(4, 10)):
+        x = with_noise(sources("binary", 40_000, 4, seed) @ A.T, snr_db)
+        y = cbss.OnlineICA().process(x)[-10_000:]
+        assert abs(np.corrcoef(y.T) - np.eye(4)).max() < 0.3
+
+
 def test_skewed_sources():
     s = np.random.default_rng(0).exponential(size=(20_000, 2))
     assert index_db(cbss.OnlineICA().fit(s @ HARD.T), HARD) < -30

@@ -64,6 +64,17 @@ def test_stream_with_silence_spikes_and_memory(kind, dtype, monkeypatch):
     assert_stream_matches(kind(memory=100), x, monkeypatch)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    ("memory", "n", "samples"), [(24, 3, 400), (None, 3, 1200), (None, 5, 1500)]
+)
+def test_symbols_in_noise(dtype, memory, n, samples, monkeypatch):
+    """Clean symbols make a short memory step briskly, and noisy ones have their cubic stressed."""
+    x, noise = mixed(samples, n, dtype, "binary"), mixed(samples, n, dtype, "uniform", seed=1)
+    recordings = {f"noise of {size}": x + size * noise for size in (0.01, 0.2, 0.7)}
+    assert_trials_match(cbss.OnlineICA(memory=memory), recordings, monkeypatch)
+
+
 @each([cbss.OnlineICA, cbss.NS.as_published])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_stream_with_more_sensors_than_sources(kind, dtype):

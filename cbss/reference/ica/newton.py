@@ -16,23 +16,46 @@ FAINT = 1e-6
 CHANCE_KAPPA, CHANCE_AGE = 8, 256
 CUBIC_UP_TO = 1.1  # times a Gaussian's fourth moment
 LONGEST_STEP = 0.9
+MOST_RATE = 0.5
+BRISK_MEMORY, BRISK_CHANNELS = 64, 4
+BRISK_UP_TO = 1.25
+SURE_AGE, SURE_CHANNELS = 512, 4
+EMPHASIS_UP_TO = 0.5
 
 
 class Step(NamedTuple):
     moves: NDArray  # the trials that take this step
     young: NDArray  # those in which it ends a pass over the reservoir
     rate: NDArray  # 1 for a pass
+    mean_rate: NDArray  # of the running means and the gains
     share: NDArray  # turns the sums into means
+
+
+def is_brisk(s: State) -> NDArray:
+    """The trials that step twice as often, to keep up with a short memory."""
+    wanted = (s.memory < BRISK_MEMORY) & ~s.young & (len(s.B) <= BRISK_CHANNELS)
+    mean = s.moments
+    fourth = op.total([mean[CUBIC_Y], *(mean[SQUARE_RE:] * mean[SQUARE_RE:])])
+    return wanted & (op.total(fourth - BRISK_UP_TO * (mean[POWER] * mean[POWER])) < 0)
 
 
 def follow_outputs(s: State, step: Step) -> NDArray:
     """Adds the sums to the running means. Returns the gains that keep the outputs at unit power."""
-    level = 1 + step.rate * (step.share * s.moment_sums[POWER] - 1)
+    rate = step.mean_rate
+    level = 1 + rate * (step.share * s.moment_sums[POWER] - 1)
     gain = 1 / np.sqrt(larger(level, 1 / (MOST_RISE * MOST_RISE)))
-    s.moments += step.rate * (step.share * s.moment_sums - s.moments)
-    s.correlations += step.rate * (step.share * gain * gain[:, None] * s.yy - s.correlations)
-    s.slopes += step.rate * (step.share * s.slope_sums - s.slopes)
+    s.moments += rate * (step.share * s.moment_sums - s.moments)
+    s.correlations += rate * (step.share * gain * gain[:, None] * s.yy - s.correlations)
+    s.slopes += rate * (step.share * s.slope_sums - s.slopes)
     return gain
+
+
+def emphasis(s: State, sub_gaussian: NDArray, kappa: NDArray) -> NDArray:
+    """How many times more f counts, so that noise does not force the outputs to decorrelate."""
+    sure = sub_gaussian & ~s.young & (s.predictor.redundancy == 1)
+    pace = min(kappa.dtype.type(SURE_CHANNELS) / len(s.B), 1)
+    shown = kappa * (pace * s.guard.age - SURE_AGE)
+    return larger(when(sure, smaller(shown, EMPHASIS_UP_TO / larger(kappa, FAINT))), 1)
 
 
 def fit_score(s: State) -> tuple[NDArray, NDArray, NDArray]:
@@ -45,7 +68,9 @@ def fit_score(s: State) -> tuple[NDArray, NDArray, NDArray]:
 
     shared = when(~np.eye(len(s.B), dtype=bool)[..., None], op.power(s.correlations)).max(0)
     doubt = 1 / MOST_KAPPA + MOST_KAPPA * shared * (shared * shared)
-    gamma = larger(ff - m * fy, 0) / variance + doubt * (tau * tau) + FAINT
+    spread = larger(ff - m * fy, 0) / variance
+    stress = emphasis(s, s.cubic & (tau > 0), tau * tau / (spread + FAINT))
+    gamma = spread / stress + doubt * (tau * tau) + FAINT
     return m, tau / gamma, tau / gamma * tau
 
 
@@ -121,8 +146,9 @@ def move(s: State, due: NDArray) -> None:
     eps = np.finfo(s.B.dtype).eps
     moves = due & np.where(s.young, s.weight > len(s.B) + 1, s.weight > eps * eps)
     share = 1 / np.where(moves, s.weight, 1)
-    rate = when(moves, np.where(s.young, 1, smaller(s.weight, 0.5) * level_trust(s, share)))
-    step = Step(moves, s.young, rate, share)
+    rate = when(moves, np.where(s.young, 1, smaller(s.weight, MOST_RATE) * level_trust(s, share)))
+    mean_rate = np.where(is_brisk(s), smaller(rate, MOST_RATE / 2), rate)
+    step = Step(moves, s.young, rate, mean_rate, share)
 
     gain = follow_outputs(s, step)
     G, curvature = find_gradient(s, step, gain)

@@ -26,5 +26,6 @@ class State:
         self.innovation_sums = op.zeros(INNOVATION_MOMENTS, per_output)
         self.innovation_gains, self.weight = np.ones_like(per_output), np.zeros_like(memory)
         self.cubic, self.young = np.zeros(per_output.shape, bool), np.ones(len(memory), bool)
+        self.memory = memory
         self.guard = Guard(Front(self.B, Form.PLAIN, self.correlations), n, memory)
         self.predictor = Predictor(self.B)

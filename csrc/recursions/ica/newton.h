@@ -37,28 +37,57 @@ enum { CHANCE_AGE = 256 };
  */
 #define CUBIC_UP_TO (K(1.1) * GAUSSIAN_FOURTH_MOMENT)
 
+/* The largest share of a full step, once grown. */
+#define MOST_RATE K(0.5)
+
+enum {
+    BRISK_MEMORY = 64,  /* a shorter one asks for more than MOST_RATE in a usual period */
+    BRISK_CHANNELS = 4, /* half a period has two samples for each */
+};
+
+/* Only outputs of nearly constant modulus show their error in so few samples. This is their most
+ * E|y|^4, at unit power: PSK has 1, and 16-QAM 1.32. */
+#define BRISK_UP_TO K(1.25)
+
 typedef struct {
-    mask moves; /* the lanes that take this step */
-    mask young; /* those in which it ends a pass over the reservoir */
-    real rate;  /* 1 for a pass */
-    real share; /* turns the sums into means */
+    mask moves;     /* the lanes that take this step */
+    mask young;     /* those in which it ends a pass over the reservoir */
+    real rate;      /* 1 for a pass */
+    real mean_rate; /* of the running means and the gains */
+    real share;     /* turns the sums into means */
 } ica_step;
+
+/* The lanes that step twice as often, to keep up with a short memory. Steps that are too noisy mix
+ * the outputs, which raises their fourth moments and ends it. */
+static inline mask is_brisk(size_t n, online_ica s) {
+    const mask wanted = (*s.memory < K(BRISK_MEMORY)) & (*s.young == 0);
+    if (n > BRISK_CHANNELS || !any(wanted)) return NONE;
+    real excess = ZERO;
+    FOR(i, n) {
+        const real *mean = s.moments + i;
+        real fourth = mean[CUBIC_Y * n];
+        for (size_t part = SQUARE_RE; part < MOMENTS; part++)
+            fourth += mean[part * n] * mean[part * n];
+        excess += fourth - BRISK_UP_TO * (mean[POWER * n] * mean[POWER * n]);
+    }
+    return wanted & (excess < 0);
+}
 
 /* Adds the sums to the running means, and writes the gains that keep the outputs at unit power. */
 static inline void follow_outputs(size_t n, online_ica s, ica_step step, real *restrict gain) {
+    const real rate = step.mean_rate;
     FOR(i, n) {
-        real level = 1 + step.rate * (step.share * s.moment_sums[POWER * n + i] - 1);
+        real level = 1 + rate * (step.share * s.moment_sums[POWER * n + i] - 1);
         gain[i] = 1 / root(larger(level, splat(K(1. / (MOST_RISE * MOST_RISE)))));
     }
-    FOR(i, MOMENTS * n) s.moments[i] += step.rate * (step.share * s.moment_sums[i] - s.moments[i]);
+    FOR(i, MOMENTS * n) s.moments[i] += rate * (step.share * s.moment_sums[i] - s.moments[i]);
     FOR(k, n) {
         VECTORISED
         FOR(i, n) {
             num *c = &AT(s.correlations, i, k);
             num found = scale(step.share * gain[k] * gain[i], AT(s.yy, i, k));
-            *c = add(*c, scale(step.rate, sub(found, *c)));
-            AT(s.slopes, i, k) +=
-                step.rate * (step.share * AT(s.slope_sums, i, k) - AT(s.slopes, i, k));
+            *c = add(*c, scale(rate, sub(found, *c)));
+            AT(s.slopes, i, k) += rate * (step.share * AT(s.slope_sums, i, k) - AT(s.slopes, i, k));
         }
     }
 }
@@ -67,6 +96,25 @@ static inline void follow_outputs(size_t n, online_ica s, ica_step step, real *r
 typedef struct {
     real m, boost, kappa;
 } score;
+
+/* A weak kurtosis cannot be told from chance any sooner. More channels take longer in proportion,
+ * since each one lets a row find more kurtosis by chance. */
+enum { SURE_AGE = 512, SURE_CHANNELS = 4 };
+
+/* A higher kappa would gain little in noise, and cost clean sources some accuracy. */
+#define EMPHASIS_UP_TO K(0.5)
+
+/* In noise, the outputs with the least error are correlated, and each is a peak of its own
+ * kurtosis. But noise lowers kappa, and the y in psi then forces decorrelation. So f counts this
+ * many times more: as far as its kappa is beyond chance, up to a limit. The doubt in
+ * fit_score still parts outputs that near one source. Coloured outputs are left as they are, since
+ * their kurtosis is less sure, and their innovations already see past the noise. */
+static inline real emphasis(size_t n, online_ica s, mask sub_gaussian, real kappa) {
+    const mask sure = sub_gaussian & (*s.young == 0) & (*s.predictor.redundancy == 1);
+    const scalar pace = n > SURE_CHANNELS ? K(SURE_CHANNELS) / K(n) : 1;
+    const real shown = kappa * (pace * *s.guard.age - K(SURE_AGE));
+    return larger(when(sure, smaller(shown, EMPHASIS_UP_TO / larger(kappa, splat(FAINT)))), ONE);
+}
 
 static inline score fit_score(size_t n, online_ica s, size_t i) {
     const real *mean = s.moments + i, variance = larger(mean[POWER * n], splat(FAINT));
@@ -80,7 +128,9 @@ static inline score fit_score(size_t n, online_ica s, size_t i) {
     FOR(k, n)
         if (k != i) shared = larger(power(AT(s.correlations, k, i)), shared);
     const real doubt = K(1. / MOST_KAPPA) + K(MOST_KAPPA) * shared * (shared * shared);
-    const real gamma = larger(ff - m * fy, ZERO) / variance + doubt * (tau * tau) + FAINT;
+    const real spread = larger(ff - m * fy, ZERO) / variance;
+    const real stress = emphasis(n, s, cubic & (tau > 0), tau * tau / (spread + FAINT));
+    const real gamma = spread / stress + doubt * (tau * tau) + FAINT;
     return (score){m, tau / gamma, tau / gamma * tau};
 }
 
@@ -224,8 +274,11 @@ static inline void ica_move(size_t n, online_ica s, real *work, mask due) {
     const mask moves =
         due & (*s.weight > pick(young, splat(K(n + 1)), splat(SCALAR_EPSILON * SCALAR_EPSILON)));
     const real share = 1 / pick(moves, *s.weight, ONE);
-    const real rate = smaller(*s.weight, splat(K(0.5))) * level_trust(n, s, share);
-    const ica_step step = {moves, young, when(moves, pick(young, ONE, rate)), share};
+    const real grown_rate = smaller(*s.weight, splat(MOST_RATE)) * level_trust(n, s, share);
+    const real rate = when(moves, pick(young, ONE, grown_rate));
+    /* Means over still fewer samples would spoil the scores, so they keep their pace. */
+    const real mean_rate = pick(is_brisk(n, s), smaller(rate, splat(MOST_RATE / 2)), rate);
+    const ica_step step = {moves, young, rate, mean_rate, share};
 
     follow_outputs(n, s, step, gain);
     find_gradient(n, s, work, step, gain, G, curvature);
