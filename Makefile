@@ -9,7 +9,7 @@ demo: $(VENV)/with-cli
 	$(BIN)/cbss paper
 
 test: $(VENV)/with-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
 firmware-test: $(VENV)/with-test
 	$(BIN)/python -m pytest -q tests/firmware
