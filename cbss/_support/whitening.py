@@ -6,17 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 RANK_THRESHOLD = 1e-12  # of the strongest direction's power, with channels scaled alike
+CLEAR = 2.0  # times a channel's own noise; a channel that shares nothing has 1
+CHANNELS_PER_SOURCE = 3  # among more, a source is shared by several, and stands out
 
 
 class Whitening(NamedTuple):
     whiten: NDArray  # (rank, channels)
     colour: NDArray  # (channels, rank), which undoes it
 
+    def over_noise(self) -> tuple[NDArray, NDArray]:
+        """The powers and axes of the principal components, with each channel measured against its
+        own noise: the part of it that the others do not predict. So no channel's unit matters."""
+        scaled = self.colour * np.linalg.norm(self.whiten, axis=0)[:, None]
+        _, sizes, axes = np.linalg.svd(scaled, full_matrices=False)
+        return sizes**2, axes
+
+    def in_doubt(self, count: int) -> bool:
+        """Whether the last of so many components could be a sensor that hears mostly noise. By
+        its covariance, that looks like a source in another unit."""
+        is_few = count < len(self.whiten) <= CHANNELS_PER_SOURCE * count
+        return is_few and bool(self.over_noise()[0][count - 1] < CLEAR)
+
     def strongest(self, count: int) -> "Whitening":
-        """Keeps the principal components of the channels, each measured against its own noise:
-        the part of it that the others do not predict. So no channel's unit matters."""
-        over_noise = self.colour * np.linalg.norm(self.whiten, axis=0)[:, None]
-        axes = np.linalg.svd(over_noise, full_matrices=False)[2][:count]
+        return self.along(self.over_noise()[1][:count])
+
+    def along(self, axes: NDArray) -> "Whitening":
+        """Keeps the directions that these orthonormal rows give."""
         return Whitening(axes @ self.whiten, self.colour @ axes.conj().T)
 
 

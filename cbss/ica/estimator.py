@@ -18,6 +18,7 @@ from ..matching.estimator import CorrelationMatching
 from ..matching.separability import unreliable
 from ..matching.summary import Summary
 from ..separator import Separator
+from .choice import least_like_noise
 from .refinement import Sources, refined
 from .to_mne import as_mne
 
@@ -35,6 +36,9 @@ class _Start(CorrelationMatching):
 
     def _analyse(self, summary: Summary) -> Analysis:
         analysis = super()._analyse(summary)
+        if analysis.in_doubt:
+            self.n_sources = None
+            analysis = super()._analyse(summary)
         affordable = START_WORK // len(analysis.basis.whiten) ** 2
         self.max_iterations = min(self.max_iterations, affordable)
         return analysis
@@ -86,15 +90,19 @@ class ICA(Separator):
 
     def fit_blocks(self, read: Callable[[], Iterable[ArrayLike]], samples: int) -> "ICA":
         """`fit` on a recording of so many samples, which `read()` yields in blocks. It is read
-        up to three times."""
+        up to four times."""
         start, by_power = _begun(
             _Start(self.n_sources, threads=self.threads).fit_blocks(read, samples)
         )
         channels = len(start.mean)
         most = min(MOST_SAMPLES, max(MOST_VALUES // channels, LEAST_PER_CHANNEL * channels))
-        sources = refined(
-            start, by_power, lambda: excerpt(read(), samples, most), thread_count(self.threads)
-        )
+
+        def part_of_x() -> NDArray:
+            return excerpt(read(), samples, most)
+
+        sources = refined(start, by_power, part_of_x, thread_count(self.threads))
+        if self.n_sources and self.n_sources < len(sources.components):
+            sources = least_like_noise(sources, part_of_x(), self.n_sources)
         if names := unreliable(sources.reliability, sources.mixing):
             warnings.warn(
                 f"{names} and may still be mixed (see reliability_): they look Gaussian, steady "

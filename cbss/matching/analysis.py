@@ -89,6 +89,21 @@ def _is_even(powers: NDArray) -> NDArray:
     return np.max(means, 0) < MOST_SWING * np.min(means, 0)
 
 
+def _liveliest(basis: Whitening, stack: NDArray, length: int, count: int) -> Whitening:
+    """Keeps the directions in which the frames are farthest from those of steady white noise."""
+    frames = congruence(basis.whiten, stack)
+    within = whitening(frames[:, :, 0].mean(-1)).whiten
+    if len(within) < count:
+        return basis.strongest(count)
+    frames = congruence(within, frames)
+    identity = np.eye(len(within))[..., None]
+    changes = (frames[:, :, 0] - identity) / np.sqrt(frames.shape[-1])
+    colours = frames[:, :, 1:].mean(-1) + identity / length  # centring takes that from each lag
+    rows = np.dstack([changes, colours]).reshape(len(within), -1)
+    kept = np.linalg.eigh(rows @ rows.conj().T)[1][:, -count:]
+    return basis.along(np.linalg.qr(within.conj().T @ kept)[0].conj().T)
+
+
 class Analysis:
     """`textbook` centres once and treats all frames alike. Otherwise each frame is centred by
     itself, which sets drift aside, and is screened."""
@@ -119,6 +134,11 @@ class Analysis:
         self.mean, self.means = summary.origin + mean, means
         self.judged = self.covariance  # the covariance that leaks are measured against
         self.basis = self._basis(centre, covariance, n_sources)
+        self.in_doubt = self.basis.in_doubt(count := n_sources or self.rank)
+        if self.in_doubt:
+            self.basis = _liveliest(self.basis, stack * self.gains, summary.length, count)
+        elif count < self.rank:
+            self.basis = self.basis.strongest(count)
         self.sound_share = 1.0 if weights is None else weights.mean()
         self.frames = View(stack, summary.length, weights)
         # Whitening magnifies the rounding of the sums.
@@ -140,7 +160,7 @@ class Analysis:
                 f"n_sources is {n_sources}, but x has rank {self.rank}: "
                 "it has too few channels that are neither constant nor combinations of others"
             )
-        return basis if n_sources in (None, self.rank) else basis.strongest(n_sources or 0)
+        return basis
 
     def _whitened(self, view: View, single: bool = False) -> Regression:
         stack, precision = _hermitian(congruence(self.basis.whiten, view.stack)), self.precision

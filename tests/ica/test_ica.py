@@ -298,3 +298,10 @@ def test_slow_gaussians_of_one_spectrum_are_never_called_reliable(pole, samples)
         s = coloured(np.random.default_rng(seed).normal(size=(samples, 2)), pole, pole)
         with pytest.warns(cbss.SeparabilityWarning):
             cbss.ICA().fit(s @ A[:2, :2].T)
+
+
+@pytest.mark.parametrize("units", [[1, 1, 1], [1e-3, 1, 1e4]])
+def test_a_sensor_that_hears_mostly_noise_takes_no_source_s_place(units):
+    s = np.random.default_rng(0).choice([-1.0, 1], (SAMPLES, 2))
+    x = (s @ [[1, 0.4, 0.03], [0.6, 1, 0.02]] + 0.1 * NOISE) * units
+    assert abs(cbss.ICA(2).fit_transform(x).T @ s / SAMPLES).max(0).min() > 0.97

@@ -276,3 +276,12 @@ def test_a_loose_lead_lends_alike_sources_no_reliability(seed):
     loud_lead(rng, x)
     with pytest.warns(cbss.SeparabilityWarning):
         CorrelationMatching().fit(x)
+
+
+@pytest.mark.parametrize("kind", ["bursts", "spectra"])
+def test_a_sensor_that_hears_mostly_noise_takes_no_source_s_place(kind):
+    rng = np.random.default_rng(0)
+    s = bursts(rng, 2) if kind == "bursts" else coloured(rng, [0.9, -0.3])
+    s /= s.std(0)
+    x = s @ [[1, 0.4, 0.01], [0.6, 1, 0.01]] + 0.05 * rng.normal(size=(len(s), 3))
+    assert abs(CorrelationMatching(2).fit_transform(x).T @ s / len(s)).max(0).min() > 0.98
