@@ -102,6 +102,7 @@ def test_integers_of_any_type_are_the_same_words(given):
         *((kind, "float64", {}) for kind in [*PUBLISHED, Lagged, HeraultJutten]),
         (PUBLISHED[2], "complex64", {}),
         (NS, "float32", {"bits": 32, "rounding": "truncate"}),
+        (NonlinearPCA, "float64", {"bits": 32}),
         (NonlinearPCA, "float64", {"bits": 9, "state_bits": 14, "headroom": -1}),
     ],
 )

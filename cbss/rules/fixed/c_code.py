@@ -9,9 +9,9 @@ from .program import FixedProgram
 
 # One text for both widths. Newton's iteration comes down on the root from a bound above it.
 ROUTINES = {
-    "saturate": """static inline int32_t {p}saturate{w}(int{w}_t a, int32_t most) {{
-    if ((uint{w}_t)a + most + 1 <= 2 * (uint{w}_t)most + 1) return (int32_t)a; /* both ends */
-    return (int32_t)(a >> ({w} - 1)) ^ most;
+    "saturate": """static inline int{w}_t {p}saturate{w}(int{w}_t a, int{w}_t most) {{
+    if ((uint{w}_t)a + most + 1 <= 2 * (uint{w}_t)most + 1) return a; /* both ends */
+    return (a >> ({w} - 1)) ^ most;
 }}
 """,
     "divide": """static inline int{w}_t {p}divide{w}(int{w}_t a, int{w}_t b) {{
@@ -41,6 +41,9 @@ class WordPrinter:
         fit = all(self.steps[k].low >= -(2**31) and self.steps[k].high < 2**31 for k in numbers)
         return 32 if fit else 64
 
+    def _lie_apart(self, a: int, b: int) -> bool:
+        return self.steps[a].high < self.steps[b].low or self.steps[b].high < self.steps[a].low
+
     def type_of(self, k: int) -> str:
         return f"int{self._width(k)}_t"
 
@@ -69,13 +72,17 @@ class WordPrinter:
         name, a, b = step.name, given[0], given[-1]
         width = self._width(k, *step.operands)
         if name == "saturate":
-            return self.call(name, self._width(*step.operands), a, str(step.high))
+            return self.call(name, self._width(*step.operands), a, self.constant(step.high))
         if name == "root":
             return self.call(name, width, a, self.constant(step.high + 1))
         if name == "divide":
             return self.call(name, width, a, b)
         if name == "lookup":
             return f"{self.table(k, self.type_of(k))}[{a}]"
+        if name in ("less", "less_equal", "equal") and self._lie_apart(*step.operands):
+            # Compilers warn of a comparison that the types alone decide.
+            is_below = self.steps[step.operands[0]].low < self.steps[step.operands[1]].low
+            return f"((void){a}, (void){b}, {int(is_below and name != 'equal')})"
         if name == "shift":
             width = 64 if step.detail > 31 else width
         wide = f"(int64_t){a}" if width > self._width(step.operands[0]) else a
