@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PARALLEL ?= -n auto --maxprocesses 4
 CORE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] csrc/*/*/*.[ch]) cbss/_core.pyx setup.py
 
 .PHONY: demo test firmware-test install-test lint bench clean
@@ -9,10 +10,10 @@ demo: $(VENV)/with-cli
 	$(BIN)/cbss paper
 
 test: $(VENV)/with-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q $(PARALLEL)
 
 firmware-test: $(VENV)/with-test
-	$(BIN)/python -m pytest -q tests/firmware
+	$(BIN)/python -m pytest -q $(PARALLEL) tests/firmware
 
 install-test: $(VENV)/with-test
 	$(BIN)/python -m pytest -q tests/installing $(ONLY)
