@@ -112,7 +112,7 @@ def leftover(y: NDArray) -> str | None:
         return (
             f"outputs {pair[0]} and {pair[1]} still share a source. The stream may be too short, "
             "or the sources not independent, as when they all come in the same short packets. "
-            "Leave out the pauses, or try ICA on the whole recording."
+            "Then leave out the pauses."
         )
     if _trade_when_levelled(later, sure=0) and _trade_when_levelled(y, SURE):
         return (

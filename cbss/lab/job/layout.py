@@ -133,6 +133,11 @@ class Layout:
             )
         else:
             receiver = Receiver.FITTED if is_batch(separator) else ORACLES[separator.kind]
+        if type(separator) is Oracle and not base.powers.all():
+            raise ValueError(
+                f"source {base.powers.argmin()} is all zeros, and an oracle weighs each source by "
+                "its power; leave it out, with its column of the mixture"
+            )
         has_coefficients = is_adaptive(separator) and not is_fixed(separator)
         columns = conditions.columns(n, memory, self._effects(base, has_coefficients))
         return replace(

@@ -62,3 +62,8 @@ def test_channels_words_and_error_rates_from_a_shell(tmp_path):
     assert (tmp_path / "errors.png").exists()
     assert "given twice" in run("--grid snr_db=1 --grid snr_db=2").output
     assert "K_FACTOR" in run("--mixing fading:2,2,0,0,0").output
+
+
+def test_an_oracle_refuses_a_silent_source():
+    with pytest.raises(ValueError, match="source 1 is all zeros"):
+        cbss.sweep(cbss.Oracle(), sources=[[1.0, 0], [-1, 0]] * 50, mixing=[[1, 0.6], [0.4, 1]])
