@@ -140,6 +140,13 @@ def test_sixteen_bits_settle_within_a_decibel_on_the_papers_cases(kind):
     assert abs(10 * np.log10(fixed / floating)).max() < 1
 
 
+def test_the_formats_hold_the_hardest_of_random_mixtures():
+    study = {"mixing": cbss.RandomMixing(2), "sources": "4-PAM", "snr_db": 30, "samples": 4000}
+    easi = PUBLISHED[2]()
+    floating, fixed = cbss.sweep([easi, FixedPoint(easi)], trials=256, **study).steady_state()
+    assert abs(10 * np.log10(fixed / floating)) < 0.5
+
+
 def test_word_lengths_and_the_separators_settings_are_grid_axes(tmp_path):
     grid, study = {"bits": [6, 16], "step": [0.005]}, STUDY | {"samples": 3000}
     cbss.sweep(FixedPoint(Mine(step=0.1)), grid=grid, **study).save(tmp_path / "result")

@@ -14,7 +14,8 @@ from ..stage import RuleStage
 from .specialising import step_of
 
 MAX_OPERATIONS = 5000
-COVERED = 0.9  # of a pilot's trials; the wildest would cost all the others their precision
+COVERED = 0.9  # of a pilot's trials
+WILDEST = 4  # times their range, at most, for the rest: more would cost all their precision
 HUGE = 1e300
 PIECE = 2**14  # samples
 
@@ -68,5 +69,6 @@ def measured(program: Program, runs: Iterable[NDArray]) -> NDArray:
         )
     ranges, ordered = np.zeros((2, len(program.nodes))), np.sort(found, 0)
     rank = math.ceil(COVERED * len(found)) - 1
-    ranges[:, watched] = ordered[rank, 0], ordered[-1 - rank, 1]
+    largest = np.minimum(ordered[-1, 0], WILDEST * ordered[rank, 0])
+    ranges[:, watched] = largest, ordered[-1 - rank, 1]
     return ranges
