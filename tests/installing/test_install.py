@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def run(*command, folder):
-    # Less optimisation, since this is about packaging.
-    environment = os.environ | {"CBSS_CFLAGS": "-O1", "PYTHONPATH": ""}
+    # No optimisation, since this is about packaging.
+    environment = os.environ | {"CBSS_CFLAGS": "-O0", "PYTHONPATH": ""}
     subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)
 
 

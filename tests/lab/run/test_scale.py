@@ -147,7 +147,10 @@ def test_a_long_trial_resumes_part_of_the_way_through(moves, tmp_path, monkeypat
     assert len(slices) < whole
 
 
-def test_ctrl_c_stops_the_tasks_on_a_users_threads():
+def test_ctrl_c_stops_the_tasks_on_a_users_threads(request):
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     study = {"mixing": np.eye(2), "trials": 8, "samples": 10**12, "every": 10**11}
     with ThreadPoolExecutor(1) as pool, pytest.MonkeyPatch.context() as patch:
         patch.setattr(tasks, "LONGEST_SLICE", 2**80)
