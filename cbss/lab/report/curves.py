@@ -261,9 +261,13 @@ class Curves:
         ]
         return self._shaped(np.concatenate(scales))[()]
 
+    @property
+    def _rounds_coefficients(self) -> bool:
+        return any(study.rounds_coefficients for study in self._design.studies)
+
     def _warn_of_saturation(self) -> None:
         if "saturated" in self.curve_names and (worst := self.steady_state("saturated").max()):
-            rounds = any(study.rounds_coefficients for study in self._design.studies)
+            rounds = self._rounds_coefficients
             if not rounds and worst < OFTEN_SATURATED:
                 return
             held, remedy = (

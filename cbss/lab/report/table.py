@@ -24,7 +24,7 @@ def table(result: Curves, seed: int, rows: int | None) -> str:
     if "bit_error_rate" in result.curve_names:
         columns["BER"] = result.steady_state("bit_error_rate"), ".2e"
     if "saturated" in result.curve_names:
-        if any(study.rounds_coefficients for study in result._design.studies):
+        if result._rounds_coefficients:
             columns["full scale"] = result.coefficient_full_scale, "g"
         columns["saturated"] = result.steady_state("saturated"), ".2%"
     cells = itertools.islice(itertools.product(*result.grid.values()), rows)
